@@ -1,0 +1,17 @@
+"""Hugging Face tokenizers that always take the longest token that matches."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .tokenization_greedy import GreedyTokenizer
+    from .tokenization_greedy_fast import GreedyTokenizerFast
+
+__all__ = ["GreedyTokenizer", "GreedyTokenizerFast"]
+
+
+def __getattr__(name: str) -> Any:
+    # Importing transformers takes seconds, which `greedy-tokenizer --help` should not pay.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(".tokenization_greedy_fast", __name__), name)

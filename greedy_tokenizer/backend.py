@@ -1,0 +1,266 @@
+"""Writes a definition as a stock `tokenizers.Tokenizer` that is itself exactly greedy.
+
+A `Split` on the whole vocabulary, written as one regex, cuts the text into tokens, and the model
+only looks each piece up. What the regex skips is a run of unknown text.
+"""
+
+import json
+from collections.abc import Container
+from functools import cached_property
+from itertools import takewhile
+
+from tokenizers import AddedToken, Tokenizer
+
+from .components import (
+    SECTIONS,
+    Document,
+    Step,
+    byte_level,
+    component_of,
+    metaspace,
+    replace_regex,
+    split,
+    stock_component,
+    stock_tokenizer,
+)
+from .definition import Definition
+from .lexicon import lexicon_of
+from .spelling import SPACE_LETTER, byte_token, from_byte_level, is_byte_token, to_byte_level
+from .trie_regex import any_of, escape, longest_of
+
+OURS = "(?#greedy)"  # a regex comment that tells our steps from the user's
+# Unicode keeps these characters for programs' own use.
+SPARE, IN_WORD, WORD_END = "\ufdd0", "\ufdd1", "\ufdd2"
+_NO_UNKNOWN = SPARE + "no unk_token"  # not a token, so that unknown text is an error
+
+
+class BackendPlan:
+    def __init__(self, definition: Definition) -> None:
+        self.definition = definition
+        self.lexicon = lexicon_of(definition)
+
+    @cached_property
+    def _pieces(self) -> dict[int, str]:
+        """The name of each token that matching can give: the piece that the model will see."""
+        vocabulary, winners = self.definition.vocabulary, self.lexicon.winners
+        if vocabulary.spelling == "byte-level":
+            pieces = {i: vocabulary.tokens[i] for i in winners.values()}
+            # Only a token that was listed as plain text has more bytes than letters.
+            pieces |= {i: to_byte_level(b) for b, i in winners.items() if len(b) != len(pieces[i])}
+        elif vocabulary.needs_byte_backend:
+            pieces = {i: to_byte_level(data) for data, i in winners.items()}
+        else:
+            pieces = {i: vocabulary.tokens[i] for i in winners.values()}
+            for byte in range(256):
+                token_id = winners.get(bytes([byte]))
+                if token_id is not None and is_byte_token(pieces[token_id]):
+                    # The model tries `A` before `<0x41>`, so the higher id has to be called `A`.
+                    takes_over = byte < 0x80 and chr(byte) in vocabulary.ids
+                    takes_over &= chr(byte) not in self.definition.added_ids
+                    pieces[token_id] = chr(byte) if takes_over else byte_token(byte)
+        if vocabulary.words.kind == "suffix":
+            affix = vocabulary.words.affix
+            for token_id, piece in pieces.items():
+                if piece.endswith(affix):
+                    pieces[token_id] = WORD_END + piece.removesuffix(affix)
+        return pieces
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A distinct name for each id of the model. The decoder drops what follows `SPARE`."""
+        definition, vocabulary = self.definition, self.definition.vocabulary
+        # `tokenizers` numbers added tokens on from the model's last id, whatever the file says.
+        past = range(len(vocabulary.tokens), len(definition.tokens))
+        needed = [i for i in past if i not in definition.added or i == definition.unknown_id]
+        size = max(needed, default=len(vocabulary.tokens) - 1) + 1
+
+        names = {i: piece for i, piece in self._pieces.items() if piece not in definition.added_ids}
+        names |= {i: token.content for i, token in definition.added.items()}
+        taken = set(names.values())
+        for token_id in range(size):
+            if token_id not in names:
+                names[token_id] = self._spare_name(token_id, taken)
+                taken.add(names[token_id])
+        return [names[token_id] for token_id in range(size)]
+
+    def _spare_name(self, token_id: int, taken: Container[str]) -> str:
+        token, vocabulary = self.definition.tokens[token_id], self.definition.vocabulary
+        data = vocabulary.token_bytes[token_id] if token else b""
+        if vocabulary.needs_byte_backend:
+            token = to_byte_level(data)
+        elif len(data) == 1 and data in self.lexicon.winners and vocabulary.words.kind == "none":
+            # Byte fallback never asks for these, because the winner is found first.
+            for name in byte_token(data[0]), f"<0x{data[0]:02x}>":
+                if name not in taken:
+                    return name
+        return f"{token}{SPARE}{token_id}"
+
+    @cached_property
+    def _fallback_bytes(self) -> list[int]:
+        if self.definition.vocabulary.needs_byte_backend or self.lexicon.words.kind != "none":
+            return []
+        winners = self.lexicon.winners
+        singles = (b for b in range(256) if bytes([b]) in winners)
+        return [b for b in singles if is_byte_token(self._pieces[winners[bytes([b])]])]
+
+    @cached_property
+    def model(self) -> Step:
+        names, words, unknown_id = self.names, self.lexicon.words, self.definition.unknown_id
+        model = {
+            "type": "WordLevel",
+            "vocab": dict(zip(names, range(len(names)), strict=True)),
+            "unk_token": _NO_UNKNOWN if unknown_id is None else names[unknown_id],
+        }
+        if words.kind == "prefix":  # WordPiece is greedy as it is
+            model |= {"type": "WordPiece", "continuing_subword_prefix": words.affix}
+            model |= {"max_input_chars_per_word": words.max_chars}
+        elif self._fallback_bytes:
+            model |= {"type": "BPE", "merges": [], "ignore_merges": True}
+            model |= {"byte_fallback": True, "fuse_unk": True}
+            if unknown_id is None and self.lexicon.covers_all_text:
+                model["unk_token"] = None  # tokenizers 1.0 insists that a named one exists
+        return model
+
+    @cached_property
+    def _token_regex(self) -> str:
+        falls_back = {byte_token(byte) for byte in self._fallback_bytes}
+        if "regex" not in self.lexicon.derived:
+            pieces = (piece for piece in self._pieces.values() if piece not in falls_back)
+            self.lexicon.derived["regex"] = longest_of(p for p in pieces if p[0] != WORD_END)
+        alternatives = [self.lexicon.derived["regex"]]
+        if in_ascii := [chr(byte) for byte in self._fallback_bytes if byte < 0x80]:
+            alternatives.append(any_of(in_ascii))
+        if 0x80 in self._fallback_bytes:
+            alternatives.append("[\x80-\U0010ffff]")
+        return "|".join(alternatives)
+
+    @cached_property
+    def matching_steps(self) -> list[Step]:
+        kind = self.lexicon.words.kind
+        if kind == "none":
+            steps = [split(OURS + self._token_regex)]
+        else:
+            steps = self._suffix_steps() if kind == "suffix" else []
+        return steps + self._guard_steps()
+
+    def _suffix_steps(self) -> list[Step]:
+        """A pre-tokenizer can only prepend, so a word's last token is marked at its start."""
+        inner = self._token_regex
+        last = longest_of(p[1:] for p in self._pieces.values() if p[0] == WORD_END)
+        not_last = rf"(?!{last}\z)(?:{inner}|[\s\S])(?!\z)"
+        return [
+            metaspace(IN_WORD),
+            split(rf"{OURS}\A{IN_WORD}(?>{not_last})*"),
+            metaspace(WORD_END),
+            split(OURS + WORD_END + IN_WORD, "Removed"),
+            split(rf"{OURS}\A{WORD_END}[\s\S]+|{inner}"),
+        ]
+
+    def _guard_steps(self) -> list[Step]:
+        """Shorten unknown text that happens to spell a name, such as a special token's."""
+        lexicon, vocab = self.lexicon, self.model["vocab"]
+        if lexicon.covers_all_text or lexicon.words.kind in ("prefix", "suffix"):
+            return []
+        matchable = set(self._pieces.values()) - {byte_token(b) for b in self._fallback_bytes}
+        letters = matchable | {chr(byte) for byte in self._fallback_bytes}
+        guards = [rf"(?<={SPARE})\d+\z"] if any(SPARE in name for name in vocab) else []
+        for name in sorted(vocab.keys() - matchable):
+            reachable = lexicon.words.kind == "whole" or letters.isdisjoint(name)
+            kept = next((n for n in range(len(name) - 1, 0, -1) if name[:n] not in vocab), 0)
+            if reachable and kept and SPARE not in name:
+                guards.append(rf"(?<=\A{escape(name[:kept])}){escape(name[kept:])}\z")
+        return [split(OURS + "|".join(guards), "Removed")] if guards else []
+
+    @cached_property
+    def decoder_steps(self) -> list[Step]:
+        """Turn names back into what the definition's decoder expects."""
+        definition, steps = self.definition, []
+        if any(SPARE in name for name in self.names):
+            steps.append(replace_regex(rf"{OURS}{SPARE}\d+\z", ""))
+        if self.lexicon.words.kind == "suffix":
+            affix = self.lexicon.words.affix
+            steps.append(replace_regex(rf"{OURS}\A{WORD_END}[\s\S]*\K\z", affix))
+            steps.append(replace_regex(rf"{OURS}\A{WORD_END}", ""))
+        if definition.vocabulary.needs_byte_backend:
+            # The ByteLevel decoder would read the `ñ` of an added `señor` as one byte.
+            for token_id, token in sorted(definition.added.items()):
+                data = token.content.encode()
+                if from_byte_level(token.content) != data and token_id not in self._pieces:
+                    pattern = rf"{OURS}\A{escape(token.content)}\z"
+                    steps.append(replace_regex(pattern, to_byte_level(data)))
+        return steps + definition.decoder if definition.decoder else []
+
+    def sections(self) -> dict[str, list[Step]]:
+        definition = self.definition
+        return {
+            "normalizer": definition.normalizer,
+            "pre_tokenizer": definition.pre_tokenizer + self.matching_steps,
+            "post_processor": definition.post_processor,
+            "decoder": self.decoder_steps,
+        }
+
+    def document(self, *, portable: bool = False) -> Document:
+        sections = self.sections() | (self._byte_mapping_as_normalizer() if portable else {})
+        added = sorted(self.definition.added.items())
+        return {
+            "version": "1.0",
+            "truncation": None,
+            "padding": None,
+            "added_tokens": [{"id": i, **token._asdict()} for i, token in added],
+            **{section: component_of(section, steps) for section, steps in sections.items()},
+            "model": self.model,
+        }
+
+    def _byte_mapping_as_normalizer(self) -> dict[str, list[Step]]:
+        """tokenizers 1.0 refuses a `Split` after the ByteLevel pre-tokenizer.
+
+        The normalizer of that name does the same work, but earlier: added tokens that look at
+        their neighbours would see `Ġ` for a space, and word splitting would see no words.
+        """
+        definition, steps = self.definition, self.definition.pre_tokenizer
+        if len(steps) != 1 or steps[0]["type"] != "ByteLevel" or steps[0].get("use_regex", True):
+            return {}
+        if any(token.normalized and token.minds_neighbours for token in definition.added.values()):
+            return {}
+        prefix = [metaspace(SPACE_LETTER)] if steps[0]["add_prefix_space"] else []
+        return {
+            "normalizer": [*definition.normalizer, {"type": "ByteLevel"}],
+            "pre_tokenizer": prefix + self.matching_steps,
+        }
+
+    def build(self) -> Tokenizer:
+        return Tokenizer.from_str(self.definition.foreign or json.dumps(self.document()))
+
+    def update(self, backend: Tokenizer, old: "BackendPlan") -> None:
+        """Edit in place a backend that was built from `old`: its users may be holding it."""
+        definition = self.definition
+        changed = [
+            t for i, t in sorted(definition.added.items()) if old.definition.added.get(i) != t
+        ]
+        backend.add_tokens([AddedToken(**token._asdict()) for token in changed])
+        if definition.foreign:
+            backend.post_processor = stock_component("post_processor", definition.post_processor)
+            return
+        if self.model != old.model:
+            backend.model = stock_tokenizer(self.model).model
+        sections, old_sections = self.sections(), old.sections()
+        for section in SECTIONS:
+            if sections[section] != old_sections[section]:
+                setattr(backend, section, stock_component(section, sections[section]))
+
+
+def is_ours(step: Step) -> bool:
+    marks_words = step.get("replacement") in (IN_WORD, WORD_END)
+    return marks_words or step.get("pattern", {}).get("Regex", "").startswith(OURS)
+
+
+def own_sections(sections: dict[str, list[Step]]) -> tuple[dict[str, list[Step]], list[Step]]:
+    """Undo `BackendPlan.document`: a definition's sections, and the steps from matching on."""
+    normalizer, steps = sections["normalizer"], sections["pre_tokenizer"]
+    before = list(takewhile(lambda step: not is_ours(step), steps))
+    matching = steps[len(before) :]
+    if normalizer[-1:] == [{"type": "ByteLevel"}] and before in ([], [metaspace(SPACE_LETTER)]):
+        normalizer, before = normalizer[:-1], [byte_level(prefix_space=bool(before))]
+    decoder = [step for step in sections["decoder"] if not is_ours(step)]
+    own = {"normalizer": normalizer, "pre_tokenizer": before, "decoder": decoder}
+    return sections | own, matching

@@ -1,0 +1,69 @@
+"""Reading users' files, and replacing a folder's files all together."""
+
+import json
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+MAX_FILE_BYTES = 2**28
+
+StrPath = str | os.PathLike[str]
+
+
+def check_file(path: StrPath) -> Path:
+    size = os.path.getsize(path)
+    if size > MAX_FILE_BYTES:
+        raise ValueError(f"{path} is larger than the limit of {MAX_FILE_BYTES:,} bytes")
+    if not size:
+        raise ValueError(f"{path} is empty")
+    return Path(path)
+
+
+def read_text(path: StrPath) -> str:
+    try:
+        return check_file(path).read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.") from None
+
+
+def read_json(path: StrPath) -> Any:
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(result := dict(pairs)) < len(pairs):
+            ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+            raise ValueError(f"{path} has the key {key!r} more than once")
+        return result
+
+    try:
+        return json.loads(read_text(path), object_pairs_hook=without_repeats)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{path} is not valid JSON, or is cut short: {error}") from None
+    except RecursionError:
+        raise ValueError(f"{path} is nested too deeply to be a tokenizer's file") from None
+
+
+def replace_files(folder: Path, files: Mapping[str, bytes], remove: Iterable[str] = ()) -> None:
+    """Write `files` and delete `remove`. After any error the folder is as it was."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as scratch:
+        new, old = Path(scratch, "new"), Path(scratch, "old")
+        new.mkdir()
+        old.mkdir()
+        for name, content in files.items():
+            if (folder / name).is_dir():
+                raise IsADirectoryError(f"{folder / name} is a folder")
+            (new / name).write_bytes(content)
+        moves = [(folder / n, old / n) for n in [*files, *remove] if os.path.lexists(folder / n)]
+        moves += [(new / name, folder / name) for name in files]
+        done = []
+        try:
+            for source, target in moves:
+                os.replace(source, target)
+                done.append((source, target))
+        except BaseException:
+            for source, target in reversed(done):
+                os.rename(target, source)
+            raise

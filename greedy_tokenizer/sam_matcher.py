@@ -1,0 +1,32 @@
+"""Longest-match-first on `general-sam`."""
+
+from operator import itemgetter
+
+import numpy as np
+
+from .lexicon import END_ID, Ids, Positions
+
+try:
+    from general_sam import GeneralSam, GreedyTokenizer, build_trie_from_bytes
+except ImportError as error:
+    # transformers refuses remote code whose imports outside a `try` are missing.
+    raise ImportError(
+        "GreedyTokenizer needs general-sam: pip install general-sam, or use GreedyTokenizerFast"
+    ) from error
+
+
+class SamMatcher:
+    def __init__(self, keys: dict[bytes, int]) -> None:
+        trie, nodes = build_trie_from_bytes(list(keys))
+        self._matcher = GreedyTokenizer.from_sam_and_trie(GeneralSam.from_trie(trie), trie)
+        self._id_of_node = np.zeros(trie.num_of_nodes(), np.int32)
+        self._id_of_node[nodes] = list(keys.values())
+
+    def match(self, stream: bytes, texts: int) -> tuple[Ids, Positions]:
+        found = self._matcher.tokenize_bytes(stream)
+        ids = self._id_of_node[np.fromiter(map(itemgetter(0), found), np.int64, len(found))]
+        ends = np.flatnonzero(ids == END_ID)[:texts]
+        return ids[ids != END_ID], np.append(0, ends - np.arange(texts))
+
+    def contains(self, stream: bytes, needles: tuple[bytes, ...]) -> bool:
+        return any(needle in stream for needle in needles)

@@ -1,0 +1,174 @@
+"""Truncation, templates and padding, for whole batches at once, as `tokenizers` defines them.
+
+Each output row is a line of runs: padding, the template's slots, padding. One table of the runs'
+lengths then gives every field by repeating a value for each run.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .encoder import Ragged
+from .lexicon import Positions
+from .template import Slot, Slots
+
+
+class Truncation(NamedTuple):
+    max_length: int
+    stride: int
+    strategy: str
+    direction: str
+
+
+class Padding(NamedTuple):
+    length: int | None
+    pad_to_multiple_of: int | None
+    direction: str
+    pad_id: int
+    pad_token: str
+    pad_type_id: int
+
+
+class CannotShapeError(Exception):
+    """The options contradict the texts. The stock class decides what happens then."""
+
+
+class Window(NamedTuple):
+    """For each output row, the part of one text's ids that it holds."""
+
+    first: Positions
+    count: Positions
+    overflows: NDArray[np.bool_] | bool = False
+
+
+def _kept(lengths: list[Positions], room: int, strategy: str) -> list[Positions]:
+    if strategy == "longest_first" and len(lengths) == 2:
+        shorter, longer = np.minimum(*lengths), np.maximum(*lengths)
+        shorter = np.where(shorter + longer > room, np.minimum(shorter, room // 2), shorter)
+        longer = np.minimum(longer, room - shorter)
+        swapped = lengths[0] > lengths[1]
+        return [np.where(swapped, longer, shorter), np.where(swapped, shorter, longer)]
+    excess = np.maximum(sum(lengths) - room, 0)
+    target = int(strategy == "only_second")
+    if not excess.any():
+        return lengths
+    if target == len(lengths) or ((excess > 0) & (excess >= lengths[target])).any():
+        raise CannotShapeError
+    return [length - excess * (text == target) for text, length in enumerate(lengths)]
+
+
+def windows(
+    texts: Sequence[Ragged], slots: Slots, truncation: Truncation | None, overflow: bool
+) -> tuple[list[Window], Positions]:
+    """One `Window` for each text of a pair, and which input each row comes from."""
+    firsts, lengths = [t.starts[:-1] for t in texts], [t.starts[1:] - t.starts[:-1] for t in texts]
+    samples = np.arange(len(lengths[0]))
+    if truncation is None:
+        return [Window(*both) for both in zip(firsts, lengths, strict=True)], samples
+    room = truncation.max_length - (len(slots) - len(texts))
+    if room <= truncation.stride:
+        raise CannotShapeError
+    kept = _kept(lengths, room, truncation.strategy)
+    if len(texts) == 2 and any(
+        ((k < n) & (k <= truncation.stride)).any() for k, n in zip(kept, lengths, strict=True)
+    ):
+        raise CannotShapeError
+
+    numbers: list[Any] = [0] * len(texts)
+    steps = [np.maximum(keep - truncation.stride, 1) for keep in kept]
+    if overflow:
+        counts = [1 - (k - n) // step for k, n, step in zip(kept, lengths, steps, strict=True)]
+        samples, numbers = _window_numbers(counts)
+    result = []
+    for first, length, keep, step, number in zip(
+        firsts, lengths, kept, steps, numbers, strict=True
+    ):
+        skipped = number * step[samples]
+        count = np.minimum(keep[samples], length[samples] - skipped)
+        if truncation.direction == "left":
+            skipped = length[samples] - skipped - count
+        result.append(Window(first[samples] + skipped, count, number > 0))
+    return result, samples
+
+
+def _window_numbers(counts: list[Positions]) -> tuple[Positions, list[Positions]]:
+    rows = np.prod(counts, axis=0)
+    samples = np.repeat(np.arange(len(rows)), rows)
+    row = np.arange(len(samples)) - (np.cumsum(rows) - rows)[samples]
+    if len(counts) == 1:
+        return samples, [row]
+    # The order of `tokenizers`: (0, 0), each later first window with every second, then (0, 1)...
+    seconds = counts[1][samples]
+    later = rows[samples] - seconds
+    in_later = (row > 0) & (row <= later)
+    first = np.where(in_later, (row - 1) // seconds + 1, 0)
+    return samples, [first, np.where(in_later, (row - 1) % seconds, np.maximum(row - later, 0))]
+
+
+class Rows:
+    """The output's rows. Fields come out flat: row `i` is `field[starts[i]:starts[i + 1]]`."""
+
+    def __init__(self, parts: list[Window], slots: Slots, padding: Padding | None) -> None:
+        self._parts, self._slots = parts, list(slots)
+        self.unpadded = sum((part.count for part in parts), np.int64(len(slots) - len(parts)))
+        self.lengths, self._pad_at = self.unpadded, None
+        runs = [1 if slot.text is None else parts[slot.text].count for slot in slots]
+        if padding is not None:
+            width = self.unpadded.max(initial=0) if padding.length is None else padding.length
+            width += -width % (padding.pad_to_multiple_of or 1)
+            self.lengths = np.maximum(self.unpadded, width)
+            self._pad_at = 0 if padding.direction == "left" else len(slots)
+            runs.insert(self._pad_at, self.lengths - self.unpadded)
+            self._slots.insert(self._pad_at, Slot(None, padding.pad_id, padding.pad_type_id))
+        self._runs = np.empty((len(self.lengths), len(runs)), np.int64)
+        for column, run in enumerate(runs):
+            self._runs[:, column] = run
+
+    def _spread(self, values: Sequence[Any], dtype: Any) -> NDArray[Any]:
+        table = np.empty(self._runs.shape, dtype)
+        for column, value in enumerate(values):
+            table[:, column] = value
+        return np.repeat(table.ravel(), self._runs.ravel())
+
+    def _fill(
+        self, sources: Sequence[NDArray[Any]], others: Sequence[int], dtype: Any
+    ) -> NDArray[Any]:
+        picked = [_pick(source, part) for source, part in zip(sources, self._parts, strict=True)]
+        if len(self._slots) == 1:
+            return picked[0].astype(dtype, copy=False)
+        field = self._spread(others, dtype)
+        for text, values in enumerate(picked):
+            field[self._spread([slot.text == text for slot in self._slots], bool)] = values
+        return field
+
+    def ids(self, texts: Sequence[Ragged], dtype: Any) -> NDArray[Any]:
+        return self._fill([t.ids for t in texts], [slot.token_id for slot in self._slots], dtype)
+
+    def span_edges(self, texts: Sequence[Ragged], edge: int) -> NDArray[np.int64]:
+        sources = [text.spans[edge] for text in texts if text.spans is not None]
+        return self._fill(sources, [0] * len(self._slots), np.int64)
+
+    def attention_mask(self, dtype: Any) -> NDArray[Any]:
+        return self._spread([at != self._pad_at for at in range(len(self._slots))], dtype)
+
+    def special_tokens_mask(self, dtype: Any) -> NDArray[Any]:
+        return self._spread([slot.text is None for slot in self._slots], dtype)
+
+    def type_ids(self, dtype: Any) -> NDArray[Any]:
+        values = [
+            slot.type_id
+            if slot.text is None
+            else np.where(self._parts[slot.text].overflows, slot.overflow_type_id, slot.type_id)
+            for slot in self._slots
+        ]
+        return self._spread(values, dtype)
+
+
+def _pick(source: NDArray[Any], window: Window) -> NDArray[Any]:
+    total = int(window.count.sum())
+    if total == len(source) and not np.any(window.overflows):
+        return source
+    moves = window.first - (np.cumsum(window.count) - window.count)
+    return source[np.repeat(moves, window.count) + np.arange(total)]

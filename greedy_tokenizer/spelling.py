@@ -1,0 +1,50 @@
+"""The two ways to write a token's bytes as a string."""
+
+import codecs
+import re
+from collections.abc import Collection, Iterable
+from typing import Literal
+
+Spelling = Literal["text", "byte-level"]
+
+_VISIBLE = {*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)}
+_INVISIBLE = [byte for byte in range(256) if byte not in _VISIBLE]
+# GPT-2's alphabet: visible bytes stand for themselves, and the others count up from U+0100.
+ALPHABET = "".join(chr(b if b in _VISIBLE else 256 + _INVISIBLE.index(b)) for b in range(256))
+SPACE_LETTER = ALPHABET[0x20]
+_BYTE_OF_LETTER = {ord(letter): byte for byte, letter in enumerate(ALPHABET)}
+_BYTE_TOKEN = re.compile("<0x[0-9A-Fa-f]{2}>")
+
+
+def is_byte_token(token: str) -> bool:
+    return len(token) == 6 and _BYTE_TOKEN.fullmatch(token) is not None
+
+
+def byte_token(byte: int) -> str:
+    return f"<0x{byte:02X}>"
+
+
+def to_byte_level(data: bytes) -> str:
+    return data.decode("latin-1").translate(ALPHABET)
+
+
+def from_byte_level(token: str) -> bytes:
+    try:
+        return codecs.charmap_encode(token, "strict", _BYTE_OF_LETTER)[0]
+    except UnicodeEncodeError:
+        # Real vocabularies list some added tokens as plain text; the stock decoder agrees.
+        return token.encode()
+
+
+def from_text(token: str) -> bytes:
+    return bytes.fromhex(token[3:5]) if is_byte_token(token) else token.encode()
+
+
+def detect_spelling(tokens: Iterable[str], added: Collection[str] = ()) -> Spelling:
+    """Byte-level vocabularies write white space as `Ġ` and `Ċ`, and little outside the alphabet."""
+    ordinary = set(tokens).difference(added)
+    if " " not in ordinary and ordinary.issuperset(ALPHABET):
+        return "byte-level"
+    letters = set("".join(ordinary))
+    spells_white_space = SPACE_LETTER in letters or ALPHABET[0x0A] in letters
+    return "byte-level" if spells_white_space and letters.issubset(ALPHABET) else "text"

@@ -1,0 +1,151 @@
+"""A source's normalizer and prefix-space rule, as functions from text to text.
+
+The stock components track offsets as they go, which makes them 10 to 30 times slower than a table.
+"""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, AnyStr, Literal
+
+import regex
+
+from .components import Step, stock_component
+
+
+class UnsupportedStepError(Exception):
+    """Only the stock backend can run this pipeline."""
+
+
+class Head(Enum):
+    """What comes before a piece of text."""
+
+    NOTHING = 0
+    TOKEN = 1  # an added token, or another word
+    MORE_TEXT = 2  # a long text was cut here
+
+
+class Rewrite:
+    # Whether a long text can be cut and rewritten in parts.
+    is_local = True
+
+    def __call__(self, text: str, head: Head) -> str:
+        raise NotImplementedError
+
+
+@dataclass
+class Substitution(Rewrite):
+    old: str
+    new: str
+
+    def __call__(self, text: str, head: Head) -> str:
+        return text.replace(self.old, self.new)
+
+
+@dataclass
+class Prefix(Rewrite):
+    prefix: str
+    when: Literal["always", "missing", "present"]
+    first_only: bool = False
+
+    def __call__(self, text: str, head: Head) -> str:
+        if not text or head is Head.MORE_TEXT or (self.first_only and head is Head.TOKEN):
+            return text
+        return self.add_to_each([text], self.prefix)[0]
+
+    def add_to_each(self, texts: list[AnyStr], prefix: AnyStr) -> list[AnyStr]:
+        if self.when == "always":
+            return [prefix + text if text else text for text in texts]
+        size, wanted = len(prefix), self.when == "present"
+        return [prefix + t if t and (t[:size] == prefix) is wanted else t for t in texts]
+
+
+class _NeedsContextError(Exception):
+    pass
+
+
+class CharTable(Rewrite, dict[int, str]):
+    """Asks the stock normalizer about each character once."""
+
+    _MAX_ENTRIES = 1 << 16
+    # Characters that never share a grapheme with the one before, or with the one after.
+    _STANDS_ALONE = regex.compile(r"[\p{GCB=Other}\p{GCB=Control}\p{GCB=LF}\p{GCB=LV}\p{GCB=LVT}]")
+
+    def __init__(self, step: Step) -> None:
+        self._stock: Any = stock_component("normalizer", [step])
+        self._composes = step["type"] in ("NFC", "NFKC", "Precompiled")
+        self._reorders = step["type"] in ("NFD", "NFKD", "BertNormalizer")
+
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        result: str = self._stock.normalize_str(char)
+        if self._composes:
+            lead = unicodedata.normalize("NFKD", char)[0]
+            if not self._STANDS_ALONE.match(char) or not self._STANDS_ALONE.match(lead):
+                raise _NeedsContextError
+        if self._reorders and any(map(unicodedata.combining, result)):
+            raise _NeedsContextError
+        if unicodedata.category(char) == "Cn" and (self._composes or self._reorders):
+            raise _NeedsContextError  # newer than Python's tables
+        if len(self) < self._MAX_ENTRIES:
+            self[code] = result
+        return result
+
+    def __call__(self, text: str, head: Head) -> str:
+        try:
+            return text.translate(self)
+        except _NeedsContextError:
+            return self._stock.normalize_str(text)
+
+
+class SpacePattern(Rewrite):
+    """A `Replace` of runs of spaces, which means the same to Python's faster `re`."""
+
+    SYNTAX = re.compile(r"(?:(?:\\A)?[ ▁](?:\+|\{[1-9]\d*,\d*\})?(?:\\z)?(?:\|(?!$)|$))+")
+
+    def __init__(self, pattern: str, new: str) -> None:
+        # Without the look-behind, a search for spaces at the end is quadratic in a run's length.
+        pattern = pattern.replace(r" +\z", r"(?<! ) +\z").replace(r"\z", r"\Z")
+        self._pattern, self._new = re.compile(pattern), new.replace("\\", r"\\")
+
+    def __call__(self, text: str, head: Head) -> str:
+        return self._pattern.sub(self._new, text)
+
+
+class StockRewrite(Rewrite):
+    def __init__(self, step: Step) -> None:
+        self._stock: Any = stock_component("normalizer", [step])
+        self.is_local = step["type"] == "Strip" or step.get("pattern") == {"Regex": r"\s+"}
+
+    def __call__(self, text: str, head: Head) -> str:
+        return self._stock.normalize_str(text)
+
+
+_BY_CHARACTER = {"BertNormalizer", "Lowercase", "StripAccents", "Nmt", "Precompiled"}
+_BY_CHARACTER |= {"NFC", "NFD", "NFKC", "NFKD"}
+
+
+def normalizer_rewrite(step: Step) -> Rewrite:
+    kind, pattern = step["type"], step.get("pattern", {})
+    if kind == "ByteLevel":
+        raise UnsupportedStepError
+    if kind in _BY_CHARACTER:
+        return CharTable(step)
+    if kind == "Prepend":
+        return Prefix(step["prepend"], "always")
+    if pattern.get("String"):
+        return Substitution(pattern["String"], step["content"])
+    if (doubled := doubled_first_char(step)) is not None:
+        return Prefix(doubled, "present")
+    if SpacePattern.SYNTAX.fullmatch(pattern.get("Regex", "")):
+        return SpacePattern(pattern["Regex"], step["content"])
+    return StockRewrite(step)
+
+
+def doubled_first_char(step: Step) -> str | None:
+    """transformers 5 writes SentencePiece's prefix for text that starts with a space this way."""
+    for char in " ▁":
+        if step.get("pattern") == {"Regex": rf"\A{char}"} and step["content"] == char * 2:
+            return char
+    return None

@@ -1,0 +1,48 @@
+"""One pool of threads for the process. numba's own are not all safe under fork."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+_OFF = {"", "0", "f", "false", "n", "no", "off"}  # as `tokenizers` reads it
+
+
+def thread_count() -> int:
+    if os.environ.get("TOKENIZERS_PARALLELISM", "true").lower() in _OFF:
+        return 1
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    limit = os.environ.get("RAYON_NUM_THREADS", "")
+    return min(int(limit), cores) if limit.isdecimal() and int(limit) else cores
+
+
+@cache
+def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+    """Keyed by process, because a forked child has none of its parent's threads."""
+    return ThreadPoolExecutor(threads, "greedy-tokenizer")
+
+
+def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int) -> Iterator[Result]:
+    """Like `map`, with only a few results waiting at any time."""
+    if threads == 1:
+        yield from map(work, jobs)
+        return
+    pool = _pool(threads, os.getpid())
+    running: deque[Future[Result]] = deque()
+    try:
+        for job in jobs:
+            running.append(pool.submit(work, job))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        for future in running:
+            future.cancel()

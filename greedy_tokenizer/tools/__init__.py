@@ -1,0 +1,1 @@
+"""What never travels with a saved tokenizer: the command line and the jobs behind it."""
