@@ -4,6 +4,7 @@ A `Split` on the whole vocabulary, written as one regex, cuts the text into toke
 only looks each piece up. What the regex skips is a run of unknown text.
 """
 
+import hashlib
 import json
 from collections.abc import Container
 from functools import cached_property
@@ -138,7 +139,7 @@ class BackendPlan:
     def matching_steps(self) -> list[Step]:
         kind = self.lexicon.words.kind
         if kind == "none":
-            steps = [split(OURS + self._token_regex)]
+            steps = [_our_split(self._token_regex)]
         else:
             steps = self._suffix_steps() if kind == "suffix" else []
         return steps + self._guard_steps()
@@ -150,10 +151,10 @@ class BackendPlan:
         not_last = rf"(?!{last}\z)(?:{inner}|[\s\S])(?!\z)"
         return [
             metaspace(IN_WORD),
-            split(rf"{OURS}\A{IN_WORD}(?>{not_last})*"),
+            _our_split(rf"\A{IN_WORD}(?>{not_last})*"),
             metaspace(WORD_END),
-            split(OURS + WORD_END + IN_WORD, "Removed"),
-            split(rf"{OURS}\A{WORD_END}[\s\S]+|{inner}"),
+            _our_split(WORD_END + IN_WORD, "Removed"),
+            _our_split(rf"\A{WORD_END}[\s\S]+|{inner}"),
         ]
 
     def _guard_steps(self) -> list[Step]:
@@ -169,7 +170,7 @@ class BackendPlan:
             kept = next((n for n in range(len(name) - 1, 0, -1) if name[:n] not in vocab), 0)
             if reachable and kept and SPARE not in name:
                 guards.append(rf"(?<=\A{escape(name[:kept])}){escape(name[kept:])}\z")
-        return [split(OURS + "|".join(guards), "Removed")] if guards else []
+        return [_our_split("|".join(guards), "Removed")] if guards else []
 
     @cached_property
     def decoder_steps(self) -> list[Step]:
@@ -247,6 +248,13 @@ class BackendPlan:
         for section in SECTIONS:
             if sections[section] != old_sections[section]:
                 setattr(backend, section, stock_component(section, sections[section]))
+
+
+def _our_split(pattern: str, behavior: str = "Isolated") -> Step:
+    # `str()` of a step shows its first 100 bytes, and panics if that cuts a character in two.
+    # With the digest there, it is safe, and enough to tell one pattern from another.
+    digest = hashlib.sha512(pattern.encode()).hexdigest()[:100]
+    return split(f"{OURS}(?#{digest}){pattern}", behavior)
 
 
 def is_ours(step: Step) -> bool:

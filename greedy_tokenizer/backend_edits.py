@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tokenizers import Tokenizer
+from tokenizers.pre_tokenizers import Sequence
 
 from .backend import BackendPlan, own_sections
 from .components import Step
@@ -13,10 +14,13 @@ from .saved_format import added_in, sections_of
 from .vocabulary import make_vocabulary
 
 
-def components_mark(backend: Tokenizer) -> tuple[Any, ...]:
-    """Changes with any component that is edited in place. `str` abridges the huge regex."""
-    small = backend.normalizer, backend.post_processor, backend.decoder
-    return str(backend.pre_tokenizer), *(part and part.__getstate__() for part in small)
+def components_mark(backend: Tokenizer, source_steps: int) -> tuple[Any, ...]:
+    """Changes with any component that is edited in place. `str` abridges our huge regex."""
+    whole = backend.pre_tokenizer
+    steps = list(whole) if isinstance(whole, Sequence) else [whole]
+    small = backend.normalizer, backend.post_processor, backend.decoder, *steps[:source_steps]
+    states = (None if part is None else part.__getstate__() for part in small)
+    return *states, *map(str, steps[source_steps:])
 
 
 def contents_mark(backend: Tokenizer) -> tuple[Any, ...]:

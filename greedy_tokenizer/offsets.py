@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .added_tokens import TEXT, WHITE_SPACE
+from .backend import BackendPlan
 from .definition import Definition
 from .lexicon import ADDED_ID, TAIL_BYTES, Ids
 from .spelling import SPACE_LETTER
@@ -50,7 +51,9 @@ class Offsets:
 
     @cached_property
     def _token_margins(self) -> Spans:
-        return np.array([_margins(token) for token in self._definition.tokens], np.int64).T
+        names = BackendPlan(self._definition).names  # what the stock post-processor looks at
+        names += self._definition.tokens[len(names) :]
+        return np.array([_margins(name) for name in names], np.int64).T
 
     def trim(self, ids: Ids, spans: Spans, text_at: Callable[[int], str]) -> None:
         """Take spaces off both ends, as RoBERTa does. `text_at` gives the text of a token's row."""

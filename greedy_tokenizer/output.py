@@ -17,6 +17,9 @@ from .shaping import CannotShapeError, Rows, windows
 def can_answer(engine: Engine, request: Request) -> bool:
     if engine.encoder is None:
         return False
+    cut = request.truncation
+    if cut and cut.max_length - len(engine.template.before + engine.template.after) < cut.stride:
+        return False  # an error to `tokenizers`, even in a call that adds no special tokens
     if "offset_mapping" not in request.fields:
         return True
     # With `add_prefix_space`, trimming depends on a token's place in its window.

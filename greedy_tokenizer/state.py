@@ -38,6 +38,7 @@ class State:
         self._unshared = object()  # has the reference count of a backend that nobody else holds
         self._recently_lent = False
         self.role_ids: dict[str, int] = {}  # the BOS and EOS ids that the template was made for
+        self._source_steps = 0
         self._components: tuple[Any, ...] = ()
         self._contents: tuple[Any, ...] = ()
 
@@ -50,7 +51,7 @@ class State:
         with _editing:
             if self._backend is None:
                 backend = self._engine.plan.build()
-                self._remember(backend)
+                self._remember(backend, self._engine)
                 self._backend = backend
             self._recently_lent = True
             return self._backend
@@ -77,7 +78,7 @@ class State:
             # Listing the added tokens can cost a millisecond: skip it if nobody can have added any.
             held = sys.getrefcount(self._backend) > sys.getrefcount(self._unshared)
             reachable, self._recently_lent = self._recently_lent or held, held
-            if components_mark(self._backend) == self._components and (
+            if components_mark(self._backend, self._source_steps) == self._components and (
                 not reachable or contents_mark(self._backend) == self._contents
             ):
                 return
@@ -87,11 +88,13 @@ class State:
     def _switch(self, engine: Engine, old: Engine) -> None:
         if self._backend is not None:
             engine.plan.update(self._backend, old.plan)
-            self._remember(self._backend)
+            self._remember(self._backend, engine)
         self._engine = engine
 
-    def _remember(self, backend: Tokenizer) -> None:
-        self._components, self._contents = components_mark(backend), contents_mark(backend)
+    def _remember(self, backend: Tokenizer, engine: Engine) -> None:
+        self._source_steps = len(engine.definition.pre_tokenizer)
+        self._components = components_mark(backend, self._source_steps)
+        self._contents = contents_mark(backend)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # One string, the same before and after use, so that `datasets` finds its cache again.

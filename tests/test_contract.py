@@ -75,7 +75,7 @@ def assert_same(ours, stock, call):
     for tokenizer in ours:
         result = outcome(tokenizer, call)
         if isinstance(expected, BaseException):
-            assert isinstance(result, Exception), call
+            assert isinstance(result, Exception), f"{expected!r} for {call}"
             continue
         if isinstance(result, BaseException):
             raise result

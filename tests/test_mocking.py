@@ -34,7 +34,7 @@ def test_a_mock_keeps_the_meaning_of_its_source(name, tmp_path):
     if name in ("bert", "mbert", "wordlevel", "byt5"):
         assert ours == theirs
     if name not in ("byt5", "tekken"):  # these two have spellings of their own for bytes
-        respelled = {t.replace("▁", " "): i for t, i in source.get_vocab().items()}
+        respelled = {t.replace("▁", " "): i for t, i in source.get_vocab().items() if t}
         assert {t.replace("▁", " "): i for t, i in mock.get_vocab().items()} == respelled
 
     assert mock._state.current().encoder is not None
