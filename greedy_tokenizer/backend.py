@@ -15,6 +15,7 @@ from tokenizers import AddedToken, Tokenizer
 from .components import (
     SECTIONS,
     Document,
+    Sections,
     Step,
     byte_level,
     component_of,
@@ -107,7 +108,7 @@ class BackendPlan:
     @cached_property
     def model(self) -> Step:
         names, words, unknown_id = self.names, self.lexicon.words, self.definition.unknown_id
-        model = {
+        model: Step = {
             "type": "WordLevel",
             "vocab": dict(zip(names, range(len(names)), strict=True)),
             "unk_token": _NO_UNKNOWN if unknown_id is None else names[unknown_id],
@@ -191,7 +192,7 @@ class BackendPlan:
                     steps.append(replace_regex(pattern, to_byte_level(data)))
         return steps + definition.decoder if definition.decoder else []
 
-    def sections(self) -> dict[str, list[Step]]:
+    def sections(self) -> Sections:
         definition = self.definition
         return {
             "normalizer": definition.normalizer,
@@ -212,7 +213,7 @@ class BackendPlan:
             "model": self.model,
         }
 
-    def _byte_mapping_as_normalizer(self) -> dict[str, list[Step]]:
+    def _byte_mapping_as_normalizer(self) -> Sections:
         """tokenizers 1.0 refuses a `Split` after the ByteLevel pre-tokenizer.
 
         The normalizer of that name does the same work, but earlier: added tokens that look at
@@ -262,7 +263,7 @@ def is_ours(step: Step) -> bool:
     return marks_words or step.get("pattern", {}).get("Regex", "").startswith(OURS)
 
 
-def own_sections(sections: dict[str, list[Step]]) -> tuple[dict[str, list[Step]], list[Step]]:
+def own_sections(sections: Sections) -> tuple[Sections, list[Step]]:
     """Undo `BackendPlan.document`: a definition's sections, and the steps from matching on."""
     normalizer, steps = sections["normalizer"], sections["pre_tokenizer"]
     before = list(takewhile(lambda step: not is_ours(step), steps))

@@ -8,7 +8,7 @@ from tokenizers import Tokenizer
 from tokenizers.pre_tokenizers import Sequence
 
 from .backend import BackendPlan, own_sections
-from .components import Step
+from .components import Sections, Step
 from .definition import Definition
 from .saved_format import added_in, sections_of
 from .vocabulary import make_vocabulary
@@ -43,9 +43,7 @@ def read_edits(backend: Tokenizer, old: BackendPlan) -> Definition:
     return Definition(vocabulary, added, old.definition.unknown_id, **sections, foreign=serialized)
 
 
-def _still_matches(
-    model: Step, own: dict[str, list[Step]], matching: list[Step], old: BackendPlan
-) -> bool:
+def _still_matches(model: Step, own: Sections, matching: list[Step], old: BackendPlan) -> bool:
     maps_bytes = any(step["type"] == "ByteLevel" for step in own["pre_tokenizer"])
     return (
         matching == old.matching_steps

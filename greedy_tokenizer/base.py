@@ -130,7 +130,8 @@ class GreedyBase(EncodingMethods):
                 TOKENIZER_FILE if '"added_tokens"' in error.doc[:200] else "tokenizer_config.json"
             )
             raise ValueError(
-                f"{name} in {pretrained_model_name_or_path} is not valid JSON, or is cut short: {error}"
+                f"{name} in {pretrained_model_name_or_path} is not valid JSON, or is cut short: "
+                f"{error}"
             ) from None
 
     def train_new_from_iterator(
@@ -163,7 +164,7 @@ class GreedyBase(EncodingMethods):
         push_to_hub: bool = False,
         **kwargs: Any,
     ) -> tuple[str, ...]:
-        """Write a folder that either class loads, and `AutoTokenizer` with or without this package."""
+        """Write a folder that loads with either class, and without this package."""
         folder, prefix = Path(save_directory), f"{filename_prefix}-" if filename_prefix else ""
         files = saved_files(self, self._state.current(), prefix)
         save_folder(folder, files, prefix)

@@ -1,6 +1,7 @@
 """How the kernel uses numba. Importing this raises ImportError without it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 try:
@@ -29,10 +30,8 @@ def compiled(function: Function) -> Function:
     dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     # numba's cache key leaves out the bounds checks.
     if not numba.config.BOUNDSCHECK:
-        try:
+        with suppress(RuntimeError):  # no folder is writable, so each process compiles
             dispatcher.enable_caching()
-        except RuntimeError:
-            pass  # no folder is writable, so each process compiles
     return cast(Function, dispatcher)
 
 

@@ -7,6 +7,7 @@ from tokenizers import Tokenizer
 
 Step = dict[str, Any]
 Document = dict[str, Any]
+Sections = dict[str, Any]  # each section's steps, to pass on as keywords
 
 # Each section, and the key under which its `Sequence` lists the steps.
 SECTIONS = {

@@ -68,14 +68,16 @@ class Encoder:
         before: Sequence[int] = (),
         after: Sequence[int] = (),
         with_spans: bool = False,
+        head: Head = Head.NOTHING,
     ) -> Ragged:
+        """`before` and `after` go around each text. Only a lone text can have another `head`."""
         total = sum(map(len, texts)) + _TEXT_COST * len(texts)
-        if total < 2 * _MIN_JOB:
-            return self.run(Job(texts, before, after), split_special_tokens, with_spans)
-        # Threads only help while the matcher, which alone runs without the GIL, is most of the work.
+        if total < 2 * _MIN_JOB or not texts:
+            return self.run(Job(texts, before, after, head), split_special_tokens, with_spans)
+        # Only the matcher runs without the GIL, so threads help only where it is most of the work.
         threads = thread_count() if self.writer.is_simple else 1
         size = min(max(total // (4 * threads), _MIN_JOB), _MAX_JOB)
-        jobs = list(self._jobs(texts, before, after, size))
+        jobs = list(self._jobs(Job(texts, before, after, head), size))
         run = partial(self.run, split_special_tokens=split_special_tokens, with_spans=with_spans)
         results = in_order(run, jobs, min(threads, len(jobs)))
         return _joined(zip(jobs, results, strict=True), len(texts), total)
@@ -107,22 +109,22 @@ class Encoder:
             size *= 2
         return self.encode_one(text, split)
 
-    def _jobs(
-        self, texts: Texts, before: Sequence[int], after: Sequence[int], size: int
-    ) -> Iterator[Job]:
+    def _jobs(self, whole: Job, size: int) -> Iterator[Job]:
+        texts = whole.texts
         lengths = np.fromiter(map(len, texts), np.int64, len(texts)) + _TEXT_COST
         ends = np.cumsum(lengths)
         is_long = lengths > size * 3 // 2
         # A job starts with each new multiple of `size`, and on both sides of a long text.
         breaks = (ends[1:] // size != ends[:-1] // size) | is_long[1:] | is_long[:-1]
         for first, stop in pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(texts)]):
+            job = whole._replace(texts=texts[first:stop])
             if not is_long[first]:
-                yield Job(texts[first:stop], before, after)
+                yield job
                 continue
-            text = _as_str(texts[first])
-            for start, end in self.seams.slices(text, size):
-                lead, head = ((), Head.MORE_TEXT) if start else (before, Head.NOTHING)
-                yield Job([text], lead, after if end == len(text) else (), head, slice(start, end))
+            for start, end in self.seams.slices(texts[first], size):
+                part = job._replace(before=(), head=Head.MORE_TEXT) if start else job
+                after = job.after if end == len(texts[first]) else ()
+                yield part._replace(after=after, part=slice(start, end))
 
     def run(self, job: Job, split_special_tokens: bool, with_spans: bool = False) -> Ragged:
         """Encode one job on this thread. Spans need a job without template tokens."""
@@ -150,23 +152,26 @@ class Encoder:
     ) -> bytes:
         writer = self.writer
         # Encoding first also turns away lone surrogates, which could pass for markers later.
-        is_utf8 = bool(texts) and type(texts[0]) is memoryview
-        encoded: list[Any] = list(texts if is_utf8 else map(str.encode, texts))
+        encoded: list[Any] = list(texts if is_utf8(texts) else map(str.encode, texts))
         if all_parts or not writer.is_simple:
-            written = [writer.write(_as_str(text), job.head, split, parts) for text in texts]
+            written = [writer.write(as_str(text), job.head, split, parts) for text in texts]
             return _framed(written, job)
         written = writer.add_prefixes(encoded, job.head)
         if len(texts) > 1 or len(texts and texts[0]) > 256:
             stream = _framed(written, job)
             if not self._matcher.contains(stream, writer.needles):
                 return stream
-        for index, text in enumerate(map(_as_str, texts) if is_utf8 else texts):
+        for index, text in enumerate(map(as_str, texts) if is_utf8(texts) else texts):
             if not writer.needs_only_prefixes(text):
                 written[index] = writer.write(text, job.head, split, parts)
         return _framed(written, job)
 
 
-def _as_str(text: str | memoryview) -> str:
+def is_utf8(texts: Texts) -> bool:
+    return bool(texts) and type(texts[0]) is memoryview
+
+
+def as_str(text: str | memoryview) -> str:
     return text if isinstance(text, str) else str(text, "utf-8")
 
 
@@ -189,7 +194,7 @@ def _joined(results: Iterator[tuple[Job, Ragged]], count: int, chars: int) -> Ra
             ids[:filled] = old[:filled]
             del old
         ids[filled:stop] = result.ids
-        if job.head is Head.NOTHING:
+        if job.part is None or not job.part.start:
             starts[texts : texts + len(job.texts)] = result.starts[:-1] + filled
             texts += len(job.texts)
         if result.spans is not None:

@@ -48,7 +48,7 @@ class Engine:
         except UnsupportedStepError:
             return None
         matcher = self._matcher()
-        return matcher and Encoder(self.definition, writer, matcher)
+        return Encoder(self.definition, writer, matcher) if matcher else None
 
     @cached_property
     def _shared_backend(self) -> Tokenizer:

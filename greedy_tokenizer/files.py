@@ -22,12 +22,20 @@ def check_file(path: StrPath) -> Path:
     return Path(path)
 
 
-def read_text(path: StrPath) -> str:
+def not_utf8(place: object) -> ValueError:
+    return ValueError(f"{place}: not UTF-8. Save the text as UTF-8.")
+
+
+def decode_text(data: bytes, name: object) -> str:
     try:
-        return check_file(path).read_text("utf-8-sig")
+        return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.") from None
+        raise not_utf8(f"{name}, line {line}") from None
+
+
+def read_text(path: StrPath) -> str:
+    return decode_text(check_file(path).read_bytes(), path)
 
 
 def read_json(path: StrPath) -> Any:

@@ -24,11 +24,11 @@ import numpy as np
 from .compiling import (
     WIDTH,
     bits_where,
-    likely,
-    lowest_bit,
     choose,
     compiled,
     inlined,
+    likely,
+    lowest_bit,
     scratch,
     uint32,
     uint64,

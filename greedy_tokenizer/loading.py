@@ -56,7 +56,7 @@ def take_definition(
     elif manifest is not None:
         raise ValueError(f"{folder} has no tokenizer.json, which holds the vocabulary")
     elif vocab_path is not None and folder:
-        # Saved by ModelTC/greedy-tokenizer, which knows one spelling and may have scrambled `vocab`.
+        # Saved by ModelTC/greedy-tokenizer, which has one spelling and scrambles `vocab`.
         tokens = read_json(vocab_path)
         if not isinstance(tokens, list):
             raise ValueError(f"{folder} {_NOT_GREEDY}")

@@ -110,7 +110,7 @@ class VocabularyMethods(PreTrainedTokenizerBase):
         clean_up_tokenization_spaces: bool | None = None,
         **kwargs: Any,
     ) -> Any:
-        """The text of an id, or of a list, array or tensor of them. A batch gives a list of texts."""
+        """The text of an id, or of a list, array or tensor of them. A batch gives a list."""
         ids = token_ids if type(token_ids) is list else _listed(token_ids)
         if type(ids) is not list:
             if isinstance(ids, str | bytes) or not isinstance(ids, Iterable | Integral):

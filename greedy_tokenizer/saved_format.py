@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from .backend import SPARE, WORD_END, BackendPlan, is_ours, own_sections
-from .components import SECTIONS, Document, Step, steps_of, stock_tokenizer
+from .components import SECTIONS, Document, Sections, Step, steps_of, stock_tokenizer
 from .definition import Added, Definition
 from .vocabulary import Vocabulary, WordRule, tokens_by_id
 
@@ -55,7 +55,7 @@ def check_version(manifest: Any) -> None:
         )
 
 
-def sections_of(document: Document) -> dict[str, list[Step]]:
+def sections_of(document: Document) -> Sections:
     return {section: steps_of(section, document.get(section)) for section in SECTIONS}
 
 
@@ -111,9 +111,7 @@ def _with_added(definition: Definition, added: dict[int, Added], names: list[str
     return replace(definition, added=added)
 
 
-def _guess_manifest(
-    names: list[str], sections: dict[str, list[Step]], matching: list[Step]
-) -> Manifest:
+def _guess_manifest(names: list[str], sections: Sections, matching: list[Step]) -> Manifest:
     """For a `tokenizer.json` on its own. The ids are the same; a few spellings may not be."""
     in_bytes = any(step["type"] == "ByteLevel" for step in sections["pre_tokenizer"])
     if any(name[:1] == WORD_END for name in names):

@@ -28,7 +28,7 @@ _TRANSIENT = {
 
 def code_files() -> dict[str, bytes]:
     paths = sorted(Path(__file__).parent.glob("*.py"))
-    return {path.name: path.read_bytes() for path in paths if path.name != "__init__.py"}
+    return {path.name: path.read_bytes() for path in paths if not path.name.startswith("_")}
 
 
 def saved_files(tokenizer: Any, engine: Engine, prefix: str = "") -> dict[str, bytes]:

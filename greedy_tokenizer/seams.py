@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from .lexicon import BOUNDARY, UNKNOWN_LEAD_ID, Lexicon
+from .lexicon import BOUNDARY, TAIL_BYTES, UNKNOWN_LEAD_ID, Lexicon
 from .stream import StreamWriter
 from .text_steps import Head
 
@@ -18,20 +18,34 @@ class Seams:
     def __init__(self, writer: StreamWriter, lexicon: Lexicon) -> None:
         self._writer, self._lexicon = writer, lexicon
 
-    def first_after(self, text: str, start: int) -> int | None:
+    def first_after(self, text: str | memoryview, start: int) -> int | None:
+        """Positions count characters in a string, and bytes in a view of UTF-8."""
         if not self._writer.is_local:
             return None
+        if isinstance(text, memoryview):
+            return self._first_in_utf8(text, start)
         stop = min(start + _SEARCH, len(text))
         candidates = islice(self._candidates(text, max(start, 1), stop), _MAX_TRIALS)
         return next((at for at in candidates if self._holds(text, at)), None)
 
-    def slices(self, text: str, size: int) -> Iterator[tuple[int, int]]:
+    def slices(self, text: str | memoryview, size: int) -> Iterator[tuple[int, int]]:
         start = 0
         for target in range(size, len(text) - size // 2, size):
             if (seam := self.first_after(text, target)) is not None:
                 yield start, seam
                 start = seam
         yield start, len(text)
+
+    def _first_in_utf8(self, data: memoryview, start: int) -> int | None:
+        margin = 4 * (self._writer.reach + _CONTEXT)
+        first, stop = max(start - margin, 0), start + 4 * _SEARCH + margin
+        while start < len(data) and data[start] in TAIL_BYTES:
+            start += 1
+        left, right = (
+            str(part, "utf-8", "ignore") for part in (data[first:start], data[start:stop])
+        )
+        seam = self.first_after(left + right, len(left))
+        return None if seam is None else start + len(right[: seam - len(left)].encode())
 
     def _candidates(self, text: str, start: int, stop: int) -> Iterator[int]:
         if not self._writer.is_simple:

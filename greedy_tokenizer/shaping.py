@@ -39,7 +39,7 @@ class Window(NamedTuple):
     """For each output row, the part of one text's ids that it holds."""
 
     first: Positions
-    count: Positions
+    size: Positions
     overflows: NDArray[np.bool_] | bool = False
 
 
@@ -112,15 +112,15 @@ class Rows:
 
     def __init__(self, parts: list[Window], slots: Slots, padding: Padding | None) -> None:
         self._parts, self._slots = parts, list(slots)
-        self.unpadded = sum((part.count for part in parts), np.int64(len(slots) - len(parts)))
-        self.lengths, self._pad_at = self.unpadded, None
-        runs = [1 if slot.text is None else parts[slot.text].count for slot in slots]
+        unpadded: Positions = np.sum([part.size for part in parts], 0) + len(slots) - len(parts)
+        self.lengths, self._pad_at = unpadded, None
+        runs = [1 if slot.text is None else parts[slot.text].size for slot in slots]
         if padding is not None:
-            width = self.unpadded.max(initial=0) if padding.length is None else padding.length
+            width = unpadded.max(initial=0) if padding.length is None else padding.length
             width += -width % (padding.pad_to_multiple_of or 1)
-            self.lengths = np.maximum(self.unpadded, width)
+            self.lengths = np.maximum(unpadded, width)
             self._pad_at = 0 if padding.direction == "left" else len(slots)
-            runs.insert(self._pad_at, self.lengths - self.unpadded)
+            runs.insert(self._pad_at, self.lengths - unpadded)
             self._slots.insert(self._pad_at, Slot(None, padding.pad_id, padding.pad_type_id))
         self._runs = np.empty((len(self.lengths), len(runs)), np.int64)
         for column, run in enumerate(runs):
@@ -167,8 +167,8 @@ class Rows:
 
 
 def _pick(source: NDArray[Any], window: Window) -> NDArray[Any]:
-    total = int(window.count.sum())
+    total = int(window.size.sum())
     if total == len(source) and not np.any(window.overflows):
         return source
-    moves = window.first - (np.cumsum(window.count) - window.count)
-    return source[np.repeat(moves, window.count) + np.arange(total)]
+    moves = window.first - (np.cumsum(window.size) - window.size)
+    return source[np.repeat(moves, window.size) + np.arange(total)]

@@ -2,8 +2,8 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
 
@@ -24,17 +24,22 @@ def thread_count() -> int:
 
 
 @cache
-def _pool(threads: int, process: int) -> ThreadPoolExecutor:
+def _pool(name: str, threads: int, process: int) -> ThreadPoolExecutor:
     """Keyed by process, because a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(threads, "greedy-tokenizer")
+    return ThreadPoolExecutor(threads, f"greedy-tokenizer-{name}")
 
 
-def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int) -> Iterator[Result]:
-    """Like `map`, with only a few results waiting at any time."""
+def in_order(
+    work: Callable[[Job], Result], jobs: Iterable[Job], threads: int, pool_name: str = "matching"
+) -> Generator[Result, None, None]:
+    """Like `map`, with only a few results waiting at any time.
+
+    Work that itself waits for a pool needs one of another name.
+    """
     if threads == 1:
         yield from map(work, jobs)
         return
-    pool = _pool(threads, os.getpid())
+    pool = _pool(pool_name, threads, os.getpid())
     running: deque[Future[Result]] = deque()
     try:
         for job in jobs:
@@ -44,5 +49,4 @@ def in_order(work: Callable[[Job], Result], jobs: Iterable[Job], threads: int) -
         while running:
             yield running.popleft().result()
     finally:
-        for future in running:
-            future.cancel()
+        wait([future for future in running if not future.cancel()])

@@ -37,6 +37,7 @@ SLOW_TO_FAST_CONVERTERS[GreedyTokenizer.__name__] = GreedyConverter
 # import lines. Nothing runs these.
 _TRAVELLING = """
 from .added_tokens import *
+from .arrays import *
 from .arrow import *
 from .backend import *
 from .backend_edits import *

@@ -1,19 +1,15 @@
 """`GreedyTokenizerFast`, and the entry module of saved folders for it."""
 
 from collections.abc import Iterable
-from itertools import chain
 from typing import Any
 
-import numpy as np
 from tokenizers import Tokenizer
 from transformers import PreTrainedTokenizerFast
 
-from .arrow import is_arrow, utf8_views
+from .arrays import encode_listed, listed_texts
 from .base import GreedyBase
 from .components import stock_tokenizer
 from .lexicon import Ids, Matcher, Positions
-from .request import InputTypeError, Request
-from .stock_calls import explain, stock_encodings
 from .tokenization_greedy import GreedyTokenizer
 
 
@@ -65,28 +61,10 @@ class GreedyTokenizerFast(GreedyBase, PreTrainedTokenizerFast):
         >>> GreedyTokenizerFast(vocab=["a", "b", "ab"]).encode_arrays(["aba", "b"])
         (array([2, 0, 1], dtype=int32), array([0, 2, 3]))
         """
-        if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
-            raise InputTypeError(f"texts must be a list of strings, not {type(texts).__name__}")
-        engine, in_arrow = self._state.current(), is_arrow(texts)
-        listed: list[Any] = utf8_views(texts) if in_arrow else list(texts)
+        engine = self._state.current()
         split = self.split_special_tokens if split_special_tokens is None else split_special_tokens
-
-        def strings() -> list[Any]:
-            return [str(view, "utf-8") for view in listed] if in_arrow else listed
-
-        try:
-            if engine.encoder is not None:
-                edges = (
-                    (engine.template.before, engine.template.after) if add_special_tokens else ()
-                )
-                return engine.encoder.encode(listed, split, *edges)[:2]
-            if not all(isinstance(text, str) for text in strings()):
-                raise InputTypeError("texts must be a list of strings")
-            request = Request([strings()], True, add_special_tokens, split)
-            rows = [encoding.ids for encoding in stock_encodings(engine, request)]
-            return np.fromiter(chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)])
-        except Exception as error:
-            explain(error, engine, split, texts=strings())
+        edges = (engine.template.before, engine.template.after) if add_special_tokens else ((), ())
+        return encode_listed(engine, listed_texts(texts), split, *edges)
 
 
 GreedyTokenizerFast.register_for_auto_class()
@@ -95,6 +73,7 @@ GreedyTokenizerFast.register_for_auto_class()
 # import lines. Nothing runs these.
 _TRAVELLING = """
 from .added_tokens import *
+from .arrow import *
 from .backend import *
 from .backend_edits import *
 from .compiling import *
@@ -115,6 +94,7 @@ from .offsets import *
 from .output import *
 from .prefix_space import *
 from .python_sources import *
+from .request import *
 from .sam_matcher import *
 from .saved_format import *
 from .saving import *
@@ -125,6 +105,7 @@ from .shaping import *
 from .sources import *
 from .spelling import *
 from .state import *
+from .stock_calls import *
 from .stream import *
 from .template import *
 from .text_steps import *

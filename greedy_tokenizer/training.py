@@ -10,7 +10,7 @@ from tokenizers import models, trainers
 from .components import Step, metaspace, stock_tokenizer
 from .definition import Added, Definition
 from .prefix_space import SENTENCEPIECE_SPACE
-from .spelling import ALPHABET, byte_token, is_byte_token
+from .spelling import ALPHABET, Spelling, byte_token, is_byte_token
 from .template import renumbered
 from .vocabulary import Vocabulary, tokens_by_id
 
@@ -51,7 +51,7 @@ def train(
         raise ValueError(
             "training found no tokens: the iterator has no text, or vocab_size is too small"
         )
-    spelling = "byte-level" if vocabulary.needs_byte_backend else "text"
+    spelling: Spelling = "byte-level" if vocabulary.needs_byte_backend else "text"
     trained = replace(
         definition, vocabulary=Vocabulary(tokens, spelling, words), added={}, unknown_id=None
     )

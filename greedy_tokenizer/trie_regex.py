@@ -39,7 +39,7 @@ def _group(strings: list[str], depth: int) -> str:
     for head, members in groupby(strings, itemgetter(0)):
         family = list(members)
         if len(family) > 1:
-            stem = commonprefix(family)
+            stem = commonprefix(family)  # noqa: RUF071 (these are not paths)
             tails = [string[len(stem) :] for string in family]
             branches.append(escape(stem) + _group(tails, depth + 1))
         elif len(family[0]) > 1:

@@ -14,7 +14,7 @@ class UnknownTextError(Exception):
 def resolve_unknowns(
     ids: Ids, starts: Positions, spans: Spans | None, unknown_id: int | None, whole_words: bool
 ) -> tuple[Ids, Positions, Spans | None]:
-    """One unknown token for each run of unknown bytes or, with `whole_words`, each word with one."""
+    """One unknown token for each run of unknown bytes or, with `whole_words`, for their word."""
     boundary, unknown = ids == BOUNDARY_ID, ids >= UNKNOWN_LEAD_ID
     dropped = boundary
     if ids.max(initial=0) >= UNKNOWN_PIECE_ID:

@@ -6,6 +6,7 @@ from ast import literal_eval
 from base64 import b64decode
 from collections.abc import Callable
 from dataclasses import replace
+from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ import transformers
 
 from .components import stock_component
 from .definition import Added, Definition
-from .files import StrPath, check_file, read_json, read_text
+from .files import StrPath, check_file, decode_text, read_json
 from .inspection import inspect_tokenizer
 from .loading import blaming
 from .saved_format import sections_of
@@ -42,7 +43,7 @@ def source_of_file(path: StrPath, kwargs: dict[str, Any]) -> Source:
         content = check_file(path).read_bytes()
         if _SENTENCEPIECE.match(content):
             return source_of_sentencepiece(content)
-        text = read_text(path)
+        text = decode_text(content, path)
         if text.lstrip()[:1] not in ("[", "{"):
             return _from_lines(path, text, str(kwargs.get("eos_token") or END_OF_TEXT))
         value = read_json(path)
@@ -72,7 +73,9 @@ def _from_tekken(path: StrPath) -> Source:
 
 def _from_lines(path: StrPath, text: str, end_of_text: str) -> Source:
     lines = [
-        (number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()
+        (number, line.strip())
+        for number, line in enumerate(StringIO(text, newline=None), 1)
+        if line.strip()
     ]
     if not lines:
         raise ValueError(f"{path} is empty")

@@ -1,7 +1,7 @@
 """A checked list of tokens, indexed by id."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 from numbers import Integral
@@ -34,7 +34,7 @@ class WordRule(NamedTuple):
 class Vocabulary:
     tokens: tuple[str, ...]  # "" is a hole
     spelling: Spelling
-    words: WordRule = WordRule()
+    words: WordRule = field(default_factory=WordRule)
 
     def __post_init__(self) -> None:
         if self.spelling not in get_args(Spelling):

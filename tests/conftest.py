@@ -1,8 +1,12 @@
+import os
+from typing import NamedTuple
+
 import pytest
 import real
 from reference import BYTE_TOKENS, SPECIAL
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
+from greedy_tokenizer.tools.cli import main
 
 
 @pytest.fixture(
@@ -27,3 +31,32 @@ def world(cls):
 @pytest.fixture(scope="session")
 def gpt2():
     return GreedyTokenizerFast.mock_tokenizer(real.source("gpt2"))
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def error(self):
+        """The message of a run that must have failed with one line."""
+        assert self.code != 0
+        assert self.err.count("\n") == 1, self.err
+        return self.err
+
+
+@pytest.fixture
+def command(capsys, monkeypatch):
+    """Runs `greedy-tokenizer` in this process."""
+    monkeypatch.setattr("os.environ", dict(os.environ))
+
+    def run(*arguments):
+        capsys.readouterr()
+        try:
+            code = main(list(map(str, arguments)))
+        except SystemExit as exit:
+            code = exit.code
+        return Outcome(code, *capsys.readouterr())
+
+    return run

@@ -85,7 +85,7 @@ def test_cutting_long_texts_for_threads_changes_nothing(seed, monkeypatch):
     )
     tokenizer.add_prefix_space = seed % 2
     tokenizer.add_tokens(random_added(rng)[:1])
-    extras = [" " * 90, "<s>", "XY"] + list("abc" * 300)
+    extras = [" " * 90, "<s>", "XY", *"abc" * 300]
     texts = [random_text(rng, size, extras) for size in (9, 5000, 0, 30, 5000)]
     expected = tokenizer(texts, return_offsets_mapping=True)
     cut = {side: truncated(tokenizer, texts, side) for side in ("left", "right")}

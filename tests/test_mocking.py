@@ -53,9 +53,13 @@ def test_templates_and_settings_carry_over(cls, name):
     options = {"return_token_type_ids": True, "return_special_tokens_mask": True}
     for texts in ["A"], ["A", "I"]:
         assert dict(mock(*texts, **options)) == dict(source(*texts, **options))
-    for (
-        setting
-    ) in "model_max_length padding_side truncation_side chat_template model_input_names".split():
+    for setting in [
+        "model_max_length",
+        "padding_side",
+        "truncation_side",
+        "chat_template",
+        "model_input_names",
+    ]:
         assert getattr(mock, setting) == getattr(source, setting)
     if name != "wav2vec2":  # its `|` is a special token in transformers 5
         assert set(mock.all_special_tokens) == set(source.all_special_tokens)

@@ -1,0 +1,49 @@
+"""Lists or Arrow arrays of texts to one array of ids, with our matcher or else the backend."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from .arrow import is_arrow, utf8_views
+from .encoder import Texts, as_str, is_utf8
+from .engine import Engine
+from .lexicon import Ids, Positions
+from .request import InputTypeError, Request
+from .stock_calls import explain, stock_encodings
+from .text_steps import Head
+
+
+def listed_texts(texts: Iterable[str]) -> list[Any]:
+    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        raise InputTypeError(f"texts must be a list of strings, not {type(texts).__name__}")
+    if is_arrow(texts):
+        return utf8_views(texts)
+    listed = list(texts)
+    if listed and not isinstance(listed[0], str):  # the first text decides how all are read
+        raise InputTypeError(f"texts[0] must be a string, not {type(listed[0]).__name__}")
+    return listed
+
+
+def encode_listed(
+    engine: Engine,
+    texts: Texts,
+    split_special_tokens: bool,
+    before: Sequence[int] = (),
+    after: Sequence[int] = (),
+    head: Head = Head.NOTHING,
+) -> tuple[Ids, Positions]:
+    def strings() -> list[Any]:
+        return [as_str(text) for text in texts] if is_utf8(texts) else list(texts)
+
+    try:
+        if engine.encoder is not None:
+            return engine.encoder.encode(texts, split_special_tokens, before, after, head=head)[:2]
+        if not all(isinstance(text, str) for text in strings()):
+            raise InputTypeError("texts must be a list of strings")  # the backend would see pairs
+        request = Request([strings()], True, False, split_special_tokens)
+        rows = [[*before, *row.ids, *after] for row in stock_encodings(engine, request)]
+        return np.fromiter(chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)])
+    except Exception as error:
+        explain(error, engine, split_special_tokens, texts=strings())

@@ -1,0 +1,1 @@
+"""`greedy-tokenizer publish`: check the list, build each repo, try it, upload it."""

@@ -1,0 +1,8 @@
+"""The same as `greedy-tokenizer publish`."""
+
+import sys
+
+from greedy_tokenizer.tools.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main(["publish", *sys.argv[1:]]))
