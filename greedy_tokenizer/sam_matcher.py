@@ -5,6 +5,7 @@ from operator import itemgetter
 import numpy as np
 
 from .lexicon import END_ID, Ids, Positions
+from .threads import fork_safe_lock
 
 try:
     from general_sam import GeneralSam, GreedyTokenizer, build_trie_from_bytes
@@ -13,6 +14,8 @@ except ImportError as error:
     raise ImportError(
         "GreedyTokenizer needs general-sam: pip install general-sam, or use GreedyTokenizerFast"
     ) from error
+
+_matching = fork_safe_lock()  # general-sam releases the GIL, but fails if two threads enter it
 
 
 class SamMatcher:
@@ -23,7 +26,8 @@ class SamMatcher:
         self._id_of_node[nodes] = list(keys.values())
 
     def match(self, stream: bytes, texts: int) -> tuple[Ids, Positions]:
-        found = self._matcher.tokenize_bytes(stream)
+        with _matching:
+            found = self._matcher.tokenize_bytes(stream)
         ids = self._id_of_node[np.fromiter(map(itemgetter(0), found), np.int64, len(found))]
         ends = np.flatnonzero(ids == END_ID)[:texts]
         return ids[ids != END_ID], np.append(0, ends - np.arange(texts))

@@ -76,9 +76,8 @@ def read_greedy(document: Document, manifest: Manifest | None) -> Definition:
     if model["type"] == "GreedyTokenizer":
         plain = Definition.plain(Vocabulary(tuple(model["vocab"]), "text"))
         sections["pre_tokenizer"] += plain.pre_tokenizer
-        definition = replace(
-            plain, unknown_id=model.get("unk_token_id"), **sections | {"decoder": plain.decoder}
-        )
+        sections["decoder"] = plain.decoder
+        definition = replace(plain, unknown_id=model.get("unk_token_id"), **sections)
         return definition.with_tokens_at(added_in(document))
 
     names = tokens_by_id(model["vocab"]) if isinstance(model["vocab"], dict) else []

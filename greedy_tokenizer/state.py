@@ -1,8 +1,6 @@
 """A tokenizer's current definition, kept in step with the backend that it lends to users."""
 
-import os
 import sys
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -11,17 +9,9 @@ from tokenizers import Tokenizer
 from .backend_edits import components_mark, contents_mark, read_edits
 from .definition import Definition
 from .engine import Engine, MatcherSource
+from .threads import fork_safe_lock
 
-_editing = threading.RLock()
-
-
-def _unlock_in_child() -> None:
-    global _editing
-    _editing = threading.RLock()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_unlock_in_child)
+_editing = fork_safe_lock()
 
 
 class State:

@@ -1,9 +1,11 @@
 """One pool of threads for the process. numba's own are not all safe under fork."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import TypeVar
 
@@ -11,6 +13,16 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _OFF = {"", "0", "f", "false", "n", "no", "off"}  # as `tokenizers` reads it
+
+
+def fork_safe_lock() -> AbstractContextManager[bool]:
+    """A lock for a module. A fork waits for it, so the child never finds work half done."""
+    lock = threading.RLock()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(
+            before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
+        )
+    return lock
 
 
 def thread_count() -> int:

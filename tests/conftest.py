@@ -1,5 +1,6 @@
 import os
 from typing import NamedTuple
+from unittest.mock import patch
 
 import pytest
 import real
@@ -47,14 +48,14 @@ class Outcome(NamedTuple):
 
 
 @pytest.fixture
-def command(capsys, monkeypatch):
+def command(capsys):
     """Runs `greedy-tokenizer` in this process."""
-    monkeypatch.setattr("os.environ", dict(os.environ))
 
     def run(*arguments):
         capsys.readouterr()
         try:
-            code = main(list(map(str, arguments)))
+            with patch.dict(os.environ):
+                code = main(list(map(str, arguments)))
         except SystemExit as exit:
             code = exit.code
         return Outcome(code, *capsys.readouterr())

@@ -57,6 +57,12 @@ def test_threads_with_different_options_each_get_their_own_answer(small):
         sys.setswitchinterval(interval)
 
 
+def test_threads_can_match_at_the_same_time(world):
+    text = real.text("prose")
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(world.encode, [text] * 12)) == [world.encode(text)] * 12
+
+
 def total(tokenizer, texts):
     return sum(map(sum, tokenizer(texts).input_ids)), tokenizer(
         texts[:4], max_length=9999, stride=9999

@@ -17,7 +17,8 @@ import importlib.util, json, sys
 from transformers import AutoTokenizer
 assert not any(map(importlib.util.find_spec, ["greedy_tokenizer", "numba", "general_sam"]))
 texts = json.load(sys.stdin)
-ours, stock = (AutoTokenizer.from_pretrained(sys.argv[1], trust_remote_code=t) for t in (True, False))
+ours = AutoTokenizer.from_pretrained(sys.argv[1], trust_remote_code=True)
+stock = AutoTokenizer.from_pretrained(sys.argv[1], trust_remote_code=False)
 ours.save_pretrained(sys.argv[2])
 ids, starts = ours.encode_arrays(texts)
 arrays = [ids[a:b].tolist() for a, b in zip(starts, starts[1:])]

@@ -40,6 +40,7 @@ def hub(tmp_path):
         "HF_HOME": str(tmp_path / "home"),
         "HF_HUB_CACHE": str(tmp_path / "home/hub"),
         "HF_TOKEN": TOKEN,
+        "HF_HUB_VERBOSITY": "error",
         "HF_HUB_DISABLE_XET": "1",
         "HF_HUB_DISABLE_TELEMETRY": "1",
     }
@@ -105,9 +106,9 @@ def test_the_shipped_list(hub, publish, tmp_path):
     load = """
 import json, sys
 from transformers import AutoTokenizer
-texts = json.load(sys.stdin)
+texts, load = json.load(sys.stdin), AutoTokenizer.from_pretrained
 print(json.dumps({
-    name: [AutoTokenizer.from_pretrained(name, trust_remote_code=t)(texts).input_ids for t in (True, False)]
+    name: [load(name, trust_remote_code=t)(texts).input_ids for t in (True, False)]
     for name in sys.argv[1:]
 }))
 """

@@ -174,7 +174,7 @@ def test_missing_and_foreign_files(cls, small, tmp_path):
     (tmp_path / "tokenizer.json").unlink()
     with pytest.raises((OSError, ValueError), match=r"no tokenizer\.json|Can't load"):
         cls.from_pretrained(tmp_path)
-    with pytest.raises(ValueError, match="not a greedy tokenizer.*from_other_pretrained"):
+    with pytest.raises(ValueError, match=r"not a greedy tokenizer.*from_other_pretrained"):
         cls.from_pretrained(real.GPT2)
     with pytest.raises(NotADirectoryError):
         small.save_pretrained(tmp_path / "tokenizer_config.json")

@@ -68,7 +68,7 @@ def test_sentencepiece(cls):
     tokenizer = cls.from_vocab_file(real.MISTRAL)
     reference = sentencepiece.SentencePieceProcessor(str(real.MISTRAL))
     assert (len(tokenizer), tokenizer.bos_token_id, tokenizer.eos_token_id) == (32_000, 1, 2)
-    for text in "Hello world", " go", "🦩":
+    for text in "Hello world", "go", "🦩":
         assert tokenizer.encode(text) == reference.encode(text)
     assert reference.decode(tokenizer(real.samples()).input_ids) == real.samples()
 

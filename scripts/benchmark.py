@@ -1,0 +1,48 @@
+"""Times greedy_tokenizer beside its peers on any text files, checks the ids, and prints ratios."""
+
+import argparse
+import json
+import tempfile
+from pathlib import Path
+
+from benchmarks import corpus_job, interfaces, one_offs
+from benchmarks.report import Result, draw_chart, print_tables
+
+SECTIONS = ("interfaces", "pipelines", "one-offs", "corpus")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="+", type=Path, help="UTF-8 text")
+    parser.add_argument("--gt", required=True, metavar="PYTHON", help="has tokenizers-gt")
+    parser.add_argument("--tokenizers-1", required=True, metavar="PYTHON", help="has tokenizers 1")
+    parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
+    parser.add_argument(
+        "--vocabularies",
+        nargs="+",
+        choices=interfaces.VOCABULARIES,
+        default=interfaces.VOCABULARIES,
+    )
+    parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("--rounds", type=int, default=3, help="the median counts")
+    parser.add_argument("--only", default="", help="just the rows whose name has this text")
+    parser.add_argument("--json", type=Path, help="write every measurement here")
+    parser.add_argument("--chart", type=Path, help="draw the ratios here")
+    args = parser.parse_args()
+
+    results: list[Result] = []
+    with tempfile.TemporaryDirectory() as scratch:
+        runners = interfaces.run_interfaces, interfaces.run_pipelines, one_offs.run, corpus_job.run
+        for section, run in zip(SECTIONS, runners, strict=True):
+            for result in run(args, Path(scratch)) if section in args.sections else ():
+                result.log()
+                results.append(result)
+    print_tables(results)
+    if args.json:
+        args.json.write_text(json.dumps([vars(result) for result in results], indent=1))
+    if args.chart:
+        draw_chart(results, args.chart)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,198 @@
+"""The calls that users make, each beside its peers, in alternating rounds."""
+
+import json
+import os
+import subprocess
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+from . import worker
+from .report import Result
+from .vocabularies import IN_WORDS, saved
+
+VOCABULARIES = ("gpt2", "world", "mistral", "tekken")
+PIPELINES = ("t5", "xlm-r", "bert", "mbert", "gpt2" + IN_WORDS, "tekken" + IN_WORDS)
+
+_LARGE, _MEDIUM, _SMALL = 16_000_000, 2_000_000, 1_000_000  # bytes of each file
+_ON_GPT2 = {"gigatoken", "tokenizers 1", "as_hf", "GPT-2 stock"}
+_CALLS = {
+    "call": worker.SHORT_CALLS,
+    "encode": worker.SHORT_CALLS,
+    "decode one": worker.SHORT_CALLS,
+}
+_CALLS |= {"call with options": worker.SHORT_CALLS, "chat": 150, "assistant masks": 150}
+
+
+class Row(NamedTuple):
+    name: str
+    task: str
+    peers: dict[tuple[str, ...], float | None]  # the faster of each group, and our target
+    size: int = _SMALL
+    ours: str = "fast"
+
+
+_ROWS = [
+    Row("`encode_arrays`, unseen text", "first pass", {("gigatoken", "tokenizers 1"): 2}, _LARGE),
+    Row("`encode_arrays`, same text again", "arrays", {("gigatoken",): 1, ("pyrwkv",): 4}, _LARGE),
+    Row("`tok(batch)`", "batch", {("gt",): 8, ("as_hf",): 1.5}, _MEDIUM),
+    Row("`tok(batch)`, 80 characters each", "short batch", {("gt",): None, ("as_hf",): None}),
+    Row("padded, `np`", "np", {("gt",): 20}),
+    Row("padded, `pt`", "pt", {("gt",): 20}),
+    Row("offsets", "offsets", {("gt",): 3}),
+    Row("`tok(text)`, 80 characters", "call", {("gt",): 5}),
+    Row("`encode(text)`, 80 characters", "encode", {("gt",): 5}),
+    Row("`tok(text, truncation=True)`, 80 characters", "call with options", {("source",): 3}),
+    Row("`batch_decode`", "batch_decode", {("GPT-2 stock",): 5}),
+    Row("`decode` of one id", "decode one", {("GPT-2 stock",): 1}),
+    Row("pairs", "pairs", {("source",): 3}),
+    Row("truncation", "truncation", {("source",): 3}),
+    Row("`apply_chat_template`", "chat", {("source",): 3}),
+    Row("an added token every 20 characters", "dense", {("source",): 3}),
+    Row("assistant masks", "assistant masks", {("source",): 1}),
+    Row("overflow windows", "overflow", {("source",): 1}),
+    Row("`GreedyTokenizer`, `tok(batch)`", "batch", {("general-sam",): 0.6}, _MEDIUM, "slow"),
+    Row("stock class on our files, `tok(batch)`", "batch", {("source",): None}, _SMALL, "backend"),
+]
+
+
+class Contenders(ExitStack):
+    """Worker processes for one vocabulary, all pinned to the same cores."""
+
+    def __init__(self, args: Namespace, scratch: Path, vocabulary: str, threads: int) -> None:
+        super().__init__()
+        self._args, self._scratch, self.vocabulary, self.threads = (
+            args,
+            scratch,
+            vocabulary,
+            threads,
+        )
+        self._workers: dict[str, subprocess.Popen[str]] = {}
+
+    def _start(self, name: str) -> subprocess.Popen[str]:
+        python = {"gt": self._args.gt, "tokenizers 1": self._args.tokenizers_1}.get(
+            name, sys.executable
+        )
+        vocabulary = "gpt2" if name in _ON_GPT2 else self.vocabulary
+        kind, prefix = name.replace("GPT-2 stock", "source"), " " * (vocabulary == "mistral")
+        cores = sorted(os.sched_getaffinity(0))[: self.threads]
+        process = subprocess.Popen(
+            [python, worker.__file__, kind, saved(vocabulary, self._scratch), prefix],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ
+            | {"RAYON_NUM_THREADS": str(self.threads), "TRANSFORMERS_VERBOSITY": "error"},
+            preexec_fn=lambda: os.sched_setaffinity(0, cores),
+        )
+        return self.enter_context(process)
+
+    def ask(self, name: str, *request: Any) -> dict[str, Any]:
+        if name not in self._workers:
+            self._workers[name] = self._start(name)
+        process = self._workers[name]
+        assert process.stdin and process.stdout
+        print(json.dumps(request), file=process.stdin, flush=True)
+        if not (reply := process.stdout.readline()):
+            raise SystemExit(f"{name} failed on {request}")
+        return json.loads(reply)
+
+    def has(self, peer: str) -> bool:
+        return peer != ("source" if self.vocabulary == "world" else "pyrwkv")
+
+    def run(self, row: Row, path: Path) -> Iterator[Result]:
+        groups = {group: target for group, target in row.peers.items() if self.has(group[0])}
+        names = [row.ours, *(peer for group in groups for peer in group)]
+        if not groups:
+            return
+        size = min(row.size, path.stat().st_size)
+        rounds = [
+            {name: self.ask(name, row.task, str(path), size, number == 0) for name in names}
+            for number in range(self._args.rounds)
+        ]
+        if "digest" in rounds[0][row.ours]:
+            self._check_ids(rounds[0], row, path, size)
+        seconds = {name: median(each[name]["seconds"] for each in rounds) for name in names}
+        peaks = {name: max(each[name]["peak"] for each in rounds) for name in names}
+        calls = _CALLS.get(row.task)
+        figures = {n: s / calls * 1e6 if calls else size / s / 1e6 for n, s in seconds.items()}
+        case = f"{self.vocabulary}, {path.stem}, {self.threads}"
+        for group, target in groups.items():
+            best, unit = min(group, key=seconds.__getitem__), "µs" if calls else "MB/s"
+            both = figures[row.ours], figures[best]
+            yield Result(
+                row.name,
+                " or ".join(group),
+                case,
+                *both,
+                target,
+                unit,
+                peaks[row.ours],
+                peaks[best],
+            )
+
+    def _check_ids(self, replies: dict[str, Any], row: Row, path: Path, size: int) -> None:
+        # tokenizers-gt can spell all of Mistral's vocabulary, but not all of the others.
+        digests = {
+            r.get("digest") for n, r in replies.items() if n != "gt" or self.vocabulary == "mistral"
+        }
+        oracle = "general-sam" if self.vocabulary in VOCABULARIES else "backend"
+        key = oracle, self.vocabulary, path, size
+        if key not in _expected:
+            _expected[key] = self.ask(oracle, "batch", str(path), size, True)["digest"]
+        if digests - {None} != {_expected[key]}:
+            raise SystemExit(f"wrong ids: {row.name}, {self.vocabulary}, {path}")
+
+
+_expected: dict[tuple[Any, ...], str] = {}
+
+
+def _run(args: Namespace, scratch: Path, rows: list[Row], vocabulary: str) -> Iterator[Result]:
+    for threads in args.threads:
+        with Contenders(args, scratch, vocabulary, threads) as contenders:
+            for row in rows:
+                for path in args.files if args.only in row.name else ():
+                    yield from contenders.run(row, path)
+
+
+def run_interfaces(args: Namespace, scratch: Path) -> Iterator[Result]:
+    for vocabulary in args.vocabularies:
+        yield from _run(args, scratch, _ROWS, vocabulary)
+        if args.only in "two threads":
+            yield from _scaling(args, scratch, vocabulary)
+
+
+def _scaling(args: Namespace, scratch: Path, vocabulary: str) -> Iterator[Result]:
+    with (
+        Contenders(args, scratch, vocabulary, 1) as one,
+        Contenders(args, scratch, vocabulary, 2) as two,
+    ):
+        for task, name in ("arrays", "a batch"), ("one text", "one long text"):
+            for path in args.files:
+                size = min(_LARGE, path.stat().st_size)
+                rounds = [
+                    [
+                        each.ask("fast", task, str(path), size, False)["seconds"]
+                        for each in (two, one)
+                    ]
+                    for _ in range(3 * args.rounds)
+                ]
+                ours, theirs = (size / median(times) / 1e6 for times in zip(*rounds, strict=True))
+                row = f"`encode_arrays` on two threads, {name}"
+                yield Result(row, "one thread", f"{vocabulary}, {path.stem}", ours, theirs, 1.7)
+
+
+def run_pipelines(args: Namespace, scratch: Path) -> Iterator[Result]:
+    for vocabulary in PIPELINES:
+        kind = (
+            "`keep_word_boundaries`"
+            if vocabulary.endswith(IN_WORDS)
+            else "a normalizer and word splitter"
+        )
+        yield from _run(
+            args, scratch, [Row(f"`tok(batch)` with {kind}", "batch", {("source",): 2})], vocabulary
+        )

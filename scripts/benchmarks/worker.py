@@ -1,0 +1,230 @@
+"""One contender in a process of its own, timing calls on request.
+
+It runs in the peers' environments too, so it imports nothing until a contender needs it.
+"""
+
+import gc
+import hashlib
+import json
+import re
+import sys
+import time
+from collections.abc import Callable
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+DOCUMENT_CHARS, SHORT_CHARS, SHORT_CALLS = 2000, 80, 3000
+CHAT = (
+    "{% for m in messages %}<|user|>{{ m.role }}\n{% generation %}{{ m.content }}"
+    "{% endgeneration %}<|end|>\n{% endfor %}"
+)
+
+
+def memory(field: str) -> int:
+    match = re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())
+    assert match
+    return int(match[1]) * 1024
+
+
+def measure(call: Callable[[], Any]) -> tuple[Any, float, int]:
+    """The result, the seconds, and how far the process's memory rose."""
+    gc.collect()
+    Path("/proc/self/clear_refs").write_text("5")
+    before, start = memory("VmRSS"), time.perf_counter()
+    result = call()
+    return result, time.perf_counter() - start, memory("VmHWM") - before
+
+
+def load(kind: str, folder: str) -> Any:
+    if kind in ("fast", "slow"):
+        import greedy_tokenizer
+
+        cls = (
+            greedy_tokenizer.GreedyTokenizerFast
+            if kind == "fast"
+            else greedy_tokenizer.GreedyTokenizer
+        )
+        return cls.from_pretrained(f"{folder}/greedy")
+    if kind in ("source", "backend", "gigatoken", "as_hf"):
+        from transformers import AutoTokenizer
+
+        path = f"{folder}/{'greedy' if kind == 'backend' else 'source'}"
+        stock = AutoTokenizer.from_pretrained(path, trust_remote_code=False)
+        if kind in ("source", "backend"):
+            return stock
+        import gigatoken
+
+        return gigatoken.Tokenizer(stock).as_hf() if kind == "as_hf" else gigatoken.Tokenizer(stock)
+    if kind == "tokenizers 1":
+        from tokenizers import Tokenizer
+
+        return Tokenizer.from_file(f"{folder}/source/tokenizer.json").compile()
+    if kind == "pyrwkv":
+        from pyrwkv_tokenizer import RWKVTokenizer
+
+        return RWKVTokenizer()
+    tokens = [bytes.fromhex(token) for token in json.loads(Path(folder, "bytes.json").read_text())]
+    return load_sam(tokens) if kind == "general-sam" else load_gt(tokens)
+
+
+def load_sam(tokens: list[bytes]) -> Any:
+    import general_sam
+
+    trie, nodes = general_sam.build_trie_from_bytes(tokens)
+    matcher = general_sam.GreedyTokenizer.from_sam_and_trie(
+        general_sam.GeneralSam.from_trie(trie), trie
+    )
+    return matcher, dict(zip(nodes, range(len(nodes)), strict=True))
+
+
+def load_gt(tokens: list[bytes]) -> Any:
+    from tokenizers import Tokenizer, models
+    from transformers import PreTrainedTokenizerFast
+
+    def spell(token_id: int, data: bytes) -> str:
+        # It has no spelling for several bytes that are not UTF-8, so it goes without those tokens.
+        text = data.decode(errors="ignore")
+        if data and text.encode() == data:
+            return text
+        return f"<0x{data[0]:02X}>" if len(data) == 1 else f"\ufdd0{token_id}"
+
+    vocab = [spell(*entry) for entry in enumerate(tokens)]
+    backend = Tokenizer(models.GreedyTokenizer(vocab=vocab, unk_token_id=0, byte_fallback=True))
+    names = ["input_ids", "attention_mask"]
+    return PreTrainedTokenizerFast(
+        tokenizer_object=backend, pad_token="<pad>", model_input_names=names
+    )
+
+
+def batch_call(kind: str, tok: Any, docs: list[str]) -> Callable[[], Any]:
+    if kind == "general-sam":
+        return lambda: [tok[0].tokenize_bytes(doc.encode()) for doc in docs]
+    return lambda: tok(docs, add_special_tokens=False)
+
+
+def prepare(kind: str, tok: Any, task: str, text: str, prefix: str) -> Callable[[], Any]:
+    """The call to time. Its strings are new, so that none has a cached UTF-8 form."""
+    docs = [text[at : at + DOCUMENT_CHARS] for at in range(0, len(text), DOCUMENT_CHARS)]
+    if prefix and kind in ("gt", "general-sam"):  # which have no prefix-space rule
+        docs = [doc if doc.startswith(prefix) else prefix + doc for doc in docs]
+    short = [text[at : at + SHORT_CHARS] for at in range(0, len(text), SHORT_CHARS)]
+    if task in ("first pass", "arrays", "one text"):
+        texts = [text] if task == "one text" else docs
+        return lambda: tok.encode_arrays(texts) if kind == "fast" else tok.encode_batch(texts)
+    if task in ("batch_decode", "decode one"):
+        rows = tok(docs).input_ids
+        ids = list(chain.from_iterable(rows))[:SHORT_CALLS]
+        return (
+            (lambda: tok.batch_decode(rows))
+            if task == "batch_decode"
+            else lambda: [tok.decode(i) for i in ids]
+        )
+    if task in ("chat", "assistant masks"):
+        turns = [
+            {"role": "user", "content": doc[at : at + 250]}
+            for doc in docs[:150]
+            for at in range(0, 2000, 250)
+        ]
+        options = {
+            "chat_template": CHAT,
+            "return_dict": True,
+            "return_assistant_tokens_mask": task != "chat",
+        }
+        return lambda: [
+            tok.apply_chat_template(turns[at : at + 8], **options) for at in range(0, len(turns), 8)
+        ]
+    if task == "dense":
+        dense = ["<|end|>".join(doc[at : at + 20] for at in range(0, len(doc), 20)) for doc in docs]
+        return lambda: tok(dense)
+    windows = {"truncation": True, "max_length": 128}
+    return {
+        "batch": batch_call(kind, tok, docs),
+        "short batch": lambda: tok(short),
+        "np": lambda: tok(docs, padding=True, return_tensors="np"),
+        "pt": lambda: tok(docs, padding=True, return_tensors="pt"),
+        "offsets": lambda: tok(docs, return_offsets_mapping=True),
+        "call": lambda: [tok(line) for line in short[:SHORT_CALLS]],
+        "encode": lambda: [tok.encode(line) for line in short[:SHORT_CALLS]],
+        "call with options": lambda: [tok(line, **windows) for line in short[:SHORT_CALLS]],
+        "pairs": lambda: tok(docs[:-1], docs[1:], truncation=True, max_length=512),
+        "truncation": lambda: tok(docs, **windows),
+        "overflow": lambda: tok(docs, stride=32, return_overflowing_tokens=True, **windows),
+    }[task]
+
+
+def digest(kind: str, tok: Any, result: Any) -> str:
+    """Of all ids, for contenders that must agree."""
+    if kind == "general-sam":
+        result = [[tok[1][node] for node, _ in row] for row in result]
+    rows = (
+        result[:1]
+        if isinstance(result, tuple)
+        else result
+        if isinstance(result, list)
+        else result["input_ids"]
+    )
+    return hashlib.sha256(np.concatenate(rows).astype(np.int64).tobytes()).hexdigest()
+
+
+def comparable(result: Any) -> Any:
+    if hasattr(result, "keys"):
+        return {name: comparable(value) for name, value in result.items()}
+    if isinstance(result, list) and result and hasattr(result[0], "keys"):
+        return list(map(comparable, result))
+    return result.tolist() if hasattr(result, "tolist") else result
+
+
+def ready(kind: str, folder: str, task: str) -> Any:
+    tok = load(kind, folder)
+    if task in ("chat", "assistant masks", "dense"):
+        tok.add_tokens(["<|user|>", "<|end|>"], special_tokens=True)
+    return tok
+
+
+def main(kind: str, folder: str, prefix: str) -> None:
+    loaded: dict[tuple[str, bool], Any] = {}
+
+    def tokenizer(kind: str, task: str) -> Any:
+        key = kind, task in ("chat", "assistant masks", "dense")
+        if key not in loaded:
+            loaded[key] = ready(kind, folder, task)
+        return loaded[key]
+
+    for line in sys.stdin:
+        task, path, size, first_round = json.loads(line)
+        text = Path(path).read_bytes()[:size].decode(errors="ignore")
+        if task == "first pass" and kind != "fast":  # the peers have caches, and we have none
+            loaded.clear()
+        tok = tokenizer(kind, task)
+        prepare(
+            kind,
+            tok,
+            task,
+            "warm up " * 40_000
+            if task == "first pass"
+            else text
+            if task == "arrays"
+            else text[:20_000],
+            prefix,
+        )()
+        result, seconds, peak = measure(prepare(kind, tok, task, text, prefix))
+        reply: dict[str, Any] = {"seconds": seconds, "peak": peak}
+        if first_round and task in ("batch", "arrays", "first pass"):
+            if kind in ("fast", "slow", "backend", "gt", "general-sam", "pyrwkv"):
+                reply["digest"] = digest(kind, tok, result)
+        elif first_round and kind == "fast" and task != "one text":
+            pair = [(each, tokenizer(each, task)) for each in ("fast", "backend")]
+            ours, stock = (
+                comparable(prepare(k, t, task, text[:30_000], prefix)()) for k, t in pair
+            )
+            # The stock decoder spoils good bytes beside a bad one, so decoding is checked by tests.
+            assert ours == stock or "decode" in task, f"{task} differs from the stock backend"
+        del result
+        print(json.dumps(reply), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
