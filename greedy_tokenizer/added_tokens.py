@@ -1,7 +1,9 @@
 """Cuts added tokens out of a text, exactly as `tokenizers` does."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import accumulate
 
 from tokenizers.pre_tokenizers import Whitespace
 
@@ -14,8 +16,8 @@ WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".joi
 )
 _WHITE_RUN = re.compile(any_of(WHITE_SPACE) + "+")
 
-TEXT = -1
-Segment = tuple[int, int, int]  # start, stop, and an added token's id or TEXT
+# The pieces of text, the ids of the tokens between them, and each token's start and stop.
+Cut = tuple[list[str], list[int], Iterable[int]]
 
 
 @lru_cache(maxsize=4096)
@@ -28,35 +30,38 @@ class Cutter:
     def __init__(self, tokens: dict[str, tuple[int, Added]]) -> None:
         """`tokens` is keyed by the text to look for."""
         self.texts = [text for text in tokens if text]
-        self._tokens = {
-            text: (token_id, token if token.minds_neighbours else None, token.special)
-            for text, (token_id, token) in tokens.items()
-        }
-        self._pattern = re.compile(longest_of(self.texts))
+        self._ids = {text: token_id for text, (token_id, _) in tokens.items()}
+        self._tokens = {text: token for text, (_, token) in tokens.items()}
+        self._fussy = {text for text, token in self._tokens.items() if token.minds_neighbours}
+        self._pattern = re.compile(f"({longest_of(self.texts)})")
 
     def finds(self, text: str) -> bool:
         return bool(self.texts) and self._pattern.search(text) is not None
 
-    def cut(self, text: str, split_special_tokens: bool) -> list[Segment]:
-        segments, done = [], 0
-        for match in self._pattern.finditer(text) if self.texts else ():
-            start, stop = match.span()
-            token_id, fussy, special = self._tokens[match[0]]
-            if special and split_special_tokens:
+    def cut(self, text: str, split_special_tokens: bool) -> Cut:
+        parts = self._pattern.split(text) if self.texts else [text]
+        found = parts[1::2]
+        if found and (split_special_tokens or not self._fussy.isdisjoint(found)):
+            return self._cut_one_by_one(text, split_special_tokens)
+        return parts[::2], list(map(self._ids.__getitem__, found)), accumulate(map(len, parts[:-1]))
+
+    def _cut_one_by_one(self, text: str, split_special_tokens: bool) -> Cut:
+        pieces, ids, bounds, done = [], [], [], 0
+        for match in self._pattern.finditer(text):
+            (start, stop), token = match.span(), self._tokens[match[0]]
+            if token.special and split_special_tokens:
                 continue
-            if fussy:
-                neighbours = text[max(start - 1, 0) : start], text[stop : stop + 1]
-                if fussy.single_word and any(map(_is_word_char, neighbours)):
-                    continue
-                if fussy.lstrip:
-                    start = done + len(text[done:start].rstrip(WHITE_SPACE))
-                if fussy.rstrip and (run := _WHITE_RUN.match(text, stop)):
-                    stop = run.end()
-            if done < start:
-                segments.append((done, start, TEXT))
-            if start < stop:
-                segments.append((start, stop, token_id))
+            if token.single_word and any(
+                map(_is_word_char, (text[start - 1 : start], text[stop : stop + 1]))
+            ):
+                continue
+            if token.lstrip:
+                start = done + len(text[done:start].rstrip(WHITE_SPACE))
+            if token.rstrip and (run := _WHITE_RUN.match(text, stop)):
+                stop = run.end()
+            if start < stop:  # an earlier token may have stripped all of this one
+                pieces.append(text[done:start])
+                ids.append(self._ids[match[0]])
+                bounds += [start, stop]
             done = stop
-        if done < len(text):
-            segments.append((done, len(text), TEXT))
-        return segments
+        return [*pieces, text[done:]], ids, bounds

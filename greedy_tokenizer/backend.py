@@ -158,18 +158,27 @@ class BackendPlan:
             _our_split(rf"\A{WORD_END}[\s\S]+|{inner}"),
         ]
 
-    def _guard_steps(self) -> list[Step]:
-        """Shorten unknown text that happens to spell a name, such as a special token's."""
-        lexicon, vocab = self.lexicon, self.model["vocab"]
-        if lexicon.covers_all_text or lexicon.words.kind in ("prefix", "suffix"):
+    @cached_property
+    def guarded_names(self) -> list[str]:
+        """Names, such as special tokens', that the model could take a piece of unknown text for."""
+        if self.lexicon.covers_all_text or self.lexicon.words.kind in ("prefix", "suffix"):
             return []
         matchable = set(self._pieces.values()) - {byte_token(b) for b in self._fallback_bytes}
         letters = matchable | {chr(byte) for byte in self._fallback_bytes}
-        guards = [rf"(?<={SPARE})\d+\z"] if any(SPARE in name for name in vocab) else []
-        for name in sorted(vocab.keys() - matchable):
-            reachable = lexicon.words.kind == "whole" or letters.isdisjoint(name)
-            kept = next((n for n in range(len(name) - 1, 0, -1) if name[:n] not in vocab), 0)
-            if reachable and kept and SPARE not in name:
+        return [
+            name
+            for name in sorted(self.model["vocab"].keys() - matchable - {self.model["unk_token"]})
+            if SPARE not in name
+            and (self.lexicon.words.kind == "whole" or letters.isdisjoint(name))
+        ]
+
+    def _guard_steps(self) -> list[Step]:
+        """Drop the end of unknown text that spells a name: no stock step can change it otherwise."""
+        vocab, guards = self.model["vocab"], []
+        if not self.lexicon.covers_all_text and self.lexicon.words.kind in ("none", "whole"):
+            guards += [rf"(?<={SPARE})\d+\z"] if any(SPARE in name for name in vocab) else []
+        for name in self.guarded_names:
+            if kept := next((n for n in range(len(name) - 1, 0, -1) if name[:n] not in vocab), 0):
                 guards.append(rf"(?<=\A{escape(name[:kept])}){escape(name[kept:])}\z")
         return [_our_split("|".join(guards), "Removed")] if guards else []
 

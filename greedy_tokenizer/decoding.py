@@ -64,8 +64,10 @@ class Decoder:
     def decode(self, ids: Sequence[int], skip_special_tokens: bool = False) -> str:
         table = self._ordinary if skip_special_tokens else self._all
         try:
-            usual = len(ids) > 1 and min(ids) >= 0
-            pieces = itemgetter(*ids)(table) if usual else _look_up(ids, table)
+            if len(ids) == 1 and ids[0] >= 0:
+                pieces = [table[ids[0]]]
+            else:
+                pieces = itemgetter(*ids)(table) if ids and min(ids) >= 0 else _look_up(ids, table)
         except (IndexError, TypeError):
             pieces = _look_up(ids, table)
         return self._join(pieces)
@@ -80,7 +82,7 @@ class Decoder:
 
     def _join(self, pieces: Sequence[str]) -> str:
         if self._joins_bytes:
-            text = "".join(pieces).encode("latin-1").decode(errors="replace")
+            text = "".join(pieces).encode("latin-1").decode("utf-8", "replace")
             return text.removeprefix(" ") if self._strips_space else text
         tokens = list(filter(None, pieces))
         return self._stock.decode(tokens) if tokens and self._stock else " ".join(tokens)

@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .added_tokens import TEXT
 from .definition import Definition
 from .lexicon import ADDED_ID, END, SLOT, Ids, Matcher, Positions, lexicon_of
 from .offsets import Offsets, Spans
 from .seams import Seams
-from .stream import Part, StreamWriter
+from .stream import Notes, StreamWriter
 from .text_steps import Head
-from .threads import in_order, thread_count
+from .threads import in_turns, thread_count
 from .unknowns import resolve_unknowns
 
 # Characters in a job: enough to outweigh handing it to a thread, few enough to stay in the cache.
-_MIN_JOB, _MAX_JOB = 1 << 16, 1 << 19
+_MIN_JOB, _MAX_JOB = 1 << 16, 1 << 18
+_SHORT = 1 << 11  # below this, a regex finds added tokens sooner than a call of the matcher
 _TEXT_COST = 32  # what a text costs beyond its characters
 _CHARS_PER_TOKEN = 8  # a generous first guess
 
@@ -39,6 +39,7 @@ class Job(NamedTuple):
     after: Sequence[int] = ()
     head: Head = Head.NOTHING
     part: slice | None = None  # of the one long text in `texts`
+    size: int = 0
 
 
 class Encoder:
@@ -52,14 +53,14 @@ class Encoder:
     def offsets(self) -> Offsets:
         return Offsets(self._definition)
 
-    def encode_one(self, text: str, split_special_tokens: bool) -> Ids:
+    def encode_one(self, text: str, split_special_tokens: bool) -> list[int]:
         """The short way, for calls whose time is all overhead."""
-        if len(text) >= _MIN_JOB:
-            return self.encode([text], split_special_tokens).ids
-        if self._needs_resolving or not self.writer.needs_only_prefixes(text):
-            return self.run(Job([text]), split_special_tokens).ids
-        (data,) = self.writer.add_prefixes([text.encode()], Head.NOTHING)
-        return self._matcher.match(data + b"\xff\xff", 1)[0]
+        if len(text) < _SHORT and self.writer.needs_only_prefixes(text):
+            (data,) = self.writer.add_prefixes([text.encode()], Head.NOTHING)
+            ids: list[int] = self._matcher.match(data + b"\xff\xff", 1)[0].tolist()
+            if not (self._needs_resolving and ids and max(ids) > ADDED_ID):
+                return ids
+        return self.encode([text], split_special_tokens).ids.tolist()
 
     def encode(
         self,
@@ -79,8 +80,9 @@ class Encoder:
         size = min(max(total // (4 * threads), _MIN_JOB), _MAX_JOB)
         jobs = list(self._jobs(Job(texts, before, after, head), size))
         run = partial(self.run, split_special_tokens=split_special_tokens, with_spans=with_spans)
-        results = in_order(run, jobs, min(threads, len(jobs)))
-        return _joined(zip(jobs, results, strict=True), len(texts), total)
+        collector = _Collector(len(texts), total)
+        in_turns(jobs, run, collector.add, threads)
+        return collector.result()
 
     def encode_ends(
         self, texts: Sequence[str], split_special_tokens: bool, count: int, side: str
@@ -99,15 +101,15 @@ class Encoder:
         while 2 * size <= len(text):
             seam = self.seams.first_after(text, size if side == "right" else len(text) - size)
             if seam is not None:
-                job = (
-                    Job([text[:seam]])
+                kept, head = (
+                    (text[:seam], Head.NOTHING)
                     if side == "right"
-                    else Job([text[seam:]], head=Head.MORE_TEXT)
+                    else (text[seam:], Head.MORE_TEXT)
                 )
-                if len(ids := self.run(job, split).ids) >= count:
+                if len(ids := self.encode([kept], split, head=head).ids) >= count:
                     return ids
             size *= 2
-        return self.encode_one(text, split)
+        return self.encode([text], split).ids
 
     def _jobs(self, whole: Job, size: int) -> Iterator[Job]:
         texts = whole.texts
@@ -117,26 +119,26 @@ class Encoder:
         # A job starts with each new multiple of `size`, and on both sides of a long text.
         breaks = (ends[1:] // size != ends[:-1] // size) | is_long[1:] | is_long[:-1]
         for first, stop in pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(texts)]):
-            job = whole._replace(texts=texts[first:stop])
+            job = whole._replace(texts=texts[first:stop], size=int(lengths[first:stop].sum()))
             if not is_long[first]:
                 yield job
                 continue
             for start, end in self.seams.slices(texts[first], size):
                 part = job._replace(before=(), head=Head.MORE_TEXT) if start else job
                 after = job.after if end == len(texts[first]) else ()
-                yield part._replace(after=after, part=slice(start, end))
+                yield part._replace(after=after, part=slice(start, end), size=end - start)
 
     def run(self, job: Job, split_special_tokens: bool, with_spans: bool = False) -> Ragged:
         """Encode one job on this thread. Spans need a job without template tokens."""
         texts = job.texts if job.part is None else [job.texts[0][job.part]]
-        parts: list[Part] = []
-        stream = self._stream(job, texts, split_special_tokens, parts, with_spans)
+        notes = Notes([], [] if with_spans else None)
+        stream = self._stream(job, texts, split_special_tokens, notes)
         ids, starts = self._matcher.match(stream, len(texts))
-        spans = self.offsets.spans(ids, parts) if with_spans else None
+        spans = None if notes.parts is None else self.offsets.spans(ids, notes.parts)
         if spans is not None and job.part is not None:
             spans += job.part.start
-        if added := [part[0] for part in parts if part[0] != TEXT]:
-            ids[ids == ADDED_ID] = added
+        if notes.added_ids:
+            ids[ids == ADDED_ID] = notes.added_ids
         if self._needs_resolving and ids.max(initial=0) > ADDED_ID:
             whole_words = self._lexicon.words.kind in ("prefix", "whole")
             unknown_id = self._definition.unknown_id
@@ -147,23 +149,21 @@ class Encoder:
             ids[starts[1:] + place] = token_id
         return Ragged(ids, starts, spans)
 
-    def _stream(
-        self, job: Job, texts: Sequence[Any], split: bool, parts: list[Part], all_parts: bool
-    ) -> bytes:
+    def _stream(self, job: Job, texts: Sequence[Any], split: bool, notes: Notes) -> bytes:
         writer = self.writer
         # Encoding first also turns away lone surrogates, which could pass for markers later.
         encoded: list[Any] = list(texts if is_utf8(texts) else map(str.encode, texts))
-        if all_parts or not writer.is_simple:
-            written = [writer.write(as_str(text), job.head, split, parts) for text in texts]
+        if notes.parts is not None or not writer.is_simple:
+            written = [writer.write(as_str(text), job.head, split, notes) for text in texts]
             return _framed(written, job)
         written = writer.add_prefixes(encoded, job.head)
-        if len(texts) > 1 or len(texts and texts[0]) > 256:
+        if len(texts) > 1 or sum(map(len, texts)) >= _SHORT:
             stream = _framed(written, job)
             if not self._matcher.contains(stream, writer.needles):
                 return stream
         for index, text in enumerate(map(as_str, texts) if is_utf8(texts) else texts):
             if not writer.needs_only_prefixes(text):
-                written[index] = writer.write(text, job.head, split, parts)
+                written[index] = writer.write(text, job.head, split, notes)
         return _framed(written, job)
 
 
@@ -182,24 +182,31 @@ def _framed(texts: list[bytes], job: Job) -> bytes:
     return (close + lead).join([lead + texts[0], *texts[1:-1], b"".join([texts[-1], close, END])])
 
 
-def _joined(results: Iterator[tuple[Job, Ragged]], count: int, chars: int) -> Ragged:
-    """Copy each job's ids into place while they are still in the cache."""
-    ids = np.empty(chars, np.int32)  # what is never written takes no memory
-    starts = np.empty(count + 1, np.int64)
-    spans, filled, texts = [], 0, 0
-    for job, result in results:
-        stop = filled + len(result.ids)
-        if stop > len(ids):
-            ids, old = np.empty(2 * stop, np.int32), ids
-            ids[:filled] = old[:filled]
-            del old
-        ids[filled:stop] = result.ids
+class _Collector:
+    """Copies each job's ids into place while they are still in the cache."""
+
+    def __init__(self, texts: int, chars: int) -> None:
+        self._ids, self._starts = np.empty(0, np.int32), np.zeros(texts + 1, np.int64)
+        self._spans: list[Spans] = []
+        self._chars, self._texts_done, self._chars_done, self._filled = chars, 0, 0, 0
+
+    def add(self, job: Job, result: Ragged) -> None:
+        self._chars_done += job.size
+        filled, stop = self._filled, self._filled + len(result.ids)
+        if stop > len(self._ids):
+            # Room to spare costs no memory, as long as it is never written.
+            likely = stop * self._chars // self._chars_done
+            old, self._ids = self._ids, np.empty(max(self._chars, likely * 3 // 2, stop), np.int32)
+            self._ids[:filled] = old[:filled]
+        self._ids[filled:stop] = result.ids
         if job.part is None or not job.part.start:
-            starts[texts : texts + len(job.texts)] = result.starts[:-1] + filled
-            texts += len(job.texts)
+            first, self._texts_done = self._texts_done, self._texts_done + len(job.texts)
+            np.add(result.starts[:-1], filled, out=self._starts[first : self._texts_done])
         if result.spans is not None:
-            spans.append(result.spans)
-        filled = stop
-    starts[-1] = filled
-    ids.resize(filled, refcheck=False)
-    return Ragged(ids, starts, np.concatenate(spans, axis=1) if spans else None)
+            self._spans.append(result.spans)
+        self._filled = self._starts[-1] = stop
+
+    def result(self) -> Ragged:
+        self._ids.resize(self._filled, refcheck=False)
+        spans = np.concatenate(self._spans, axis=1) if self._spans else None
+        return Ragged(self._ids, self._starts, spans)

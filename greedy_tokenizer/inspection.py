@@ -9,7 +9,6 @@ from tokenizers import Tokenizer
 from transformers import PreTrainedTokenizerBase
 from transformers.convert_slow_tokenizer import SLOW_TO_FAST_CONVERTERS, convert_slow_tokenizer
 
-from .added_tokens import TEXT
 from .components import STRIP_SPACES, Document, replace_text
 from .decoding import Decoder
 from .definition import Definition
@@ -17,7 +16,7 @@ from .python_sources import plain_ids, source_of_python
 from .saved_format import MANIFEST, read_greedy
 from .settings import NAMED, settings_of
 from .sources import Source, refusal, source_of_document
-from .stream import Part, StreamWriter
+from .stream import Notes, StreamWriter
 from .text_steps import Head
 
 _PROBES = (
@@ -104,9 +103,9 @@ def _check_preparation(
     writer = StreamWriter(replace(definition, pre_tokenizer=steps))
     pieces = definition.vocabulary.token_bytes
     for probe, ids in zip(_PROBES, samples, strict=True):
-        parts: list[Part] = []
-        ours = writer.write(probe, Head.NOTHING, False, parts)
-        if unknown_id in ids or any(part[0] != TEXT for part in parts):
+        notes = Notes([])
+        ours = writer.write(probe, Head.NOTHING, False, notes)
+        if unknown_id in ids or notes.added_ids:
             continue
         if ours != b"".join(pieces[token_id] for token_id in ids if token_id < len(pieces)):
             raise refusal(f"its Python code rewrites text such as {probe!r} before splitting it")

@@ -22,15 +22,19 @@ def _shared_ints(count: int) -> NDArray[np.object_]:
 
 
 def split_rows(flat: NDArray[Any], lengths: NDArray[np.int64]) -> list[list[Any]]:
-    bounds = [0, *np.cumsum(lengths).tolist()]
+    bounds = [0, *lengths.cumsum().tolist()]
     return [flat[start:stop].tolist() for start, stop in pairwise(bounds)]
+
+
+def constant_rows(value: int, lengths: NDArray[np.int64]) -> list[list[int]]:
+    return list(map([value].__mul__, lengths.tolist()))
 
 
 def id_rows(ids: NDArray[Any], lengths: NDArray[np.int64], vocabulary_size: int) -> list[list[int]]:
     if len(ids) < _FEW or ids.max() >= vocabulary_size:  # a template can name any id
         return split_rows(ids, lengths)
     ints, rows = _shared_ints(vocabulary_size), []
-    ends = np.cumsum(lengths)
+    ends = lengths.cumsum()
     block_ends = np.flatnonzero(np.diff(ends // _BLOCK)) + 1
     for first, stop in pairwise([0, *block_ends.tolist(), len(ends)]):
         block = ids[ends[first] - lengths[first] : ends[stop - 1]]

@@ -1,16 +1,16 @@
 """The methods of both classes that encode text."""
 
 from collections.abc import Iterable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from transformers import BatchEncoding, PreTrainedTokenizerBase
 
 from .engine import Engine
 from .methods_template import TemplateMethods
-from .output import answer, can_answer
+from .output import answer
 from .request import Request, make_request, only_known
-from .shaping import CannotShapeError
+from .short_calls import one_row, one_text
 from .stock_calls import LazyEncodings, call_stock, explain
 
 # `apply_chat_template` passes this on to say that it will ask each row for its offsets.
@@ -31,10 +31,21 @@ class EncodingMethods(TemplateMethods):
     ) -> BatchEncoding:
         """Takes the arguments of any Hugging Face tokenizer, and gives the same fields."""
         engine = self._state.current()
-        if type(text) is str and text_pair is None and text_target is None and not options:
-            ids = self._encode_one(engine, text, add_special_tokens)
-            if ids is not None:
-                return self._wrap_one(engine, text, add_special_tokens, ids)
+        if (
+            not options
+            and type(text) is str
+            and text_pair is text_target is None
+            and engine.encoder
+        ):
+            split, names = self.split_special_tokens, self.model_input_names
+            ids = self._encode_one(engine, text, add_special_tokens, split)
+            # Building the request would add a fifth to the time, and few callers need it.
+            request = partial(Request, [[text]], False, add_special_tokens, split)
+            return self._result(
+                one_row(ids, engine.template.slots(False, add_special_tokens), names),
+                LazyEncodings(engine, request, 1),
+                1,
+            )
         if text is None and text_target is None:
             raise ValueError("You need to specify either `text` or `text_target`.")
         options["add_special_tokens"] = add_special_tokens
@@ -54,10 +65,8 @@ class EncodingMethods(TemplateMethods):
         self, text: Any, text_pair: Any = None, add_special_tokens: bool = True, **options: Any
     ) -> Any:
         engine = self._state.current()
-        if type(text) is str and text_pair is None and not options:
-            ids = self._encode_one(engine, text, add_special_tokens)
-            if ids is not None:
-                return ids
+        if not options and type(text) is str and text_pair is None and engine.encoder:
+            return self._encode_one(engine, text, add_special_tokens, self.split_special_tokens)
         options |= {"add_special_tokens": add_special_tokens, "return_attention_mask": False}
         return self._call(engine, text, text_pair, options)["input_ids"]
 
@@ -66,13 +75,8 @@ class EncodingMethods(TemplateMethods):
     ) -> list[str]:
         if options.get("is_split_into_words") and isinstance(text, str):
             text = [text]
-        ids = self.encode(
-            text, pair, add_special_tokens, **options | ({"verbose": False} if options else {})
-        )
-        tokens = self._definition.tokens
-        return [
-            tokens[token_id] for token_id in (ids[0] if ids and isinstance(ids[0], list) else ids)
-        ]
+        ids = self.encode(text, pair, add_special_tokens, **options)
+        return self.convert_ids_to_tokens(ids[0] if ids and isinstance(ids[0], list) else ids)
 
     # transformers 4 has these two, and would send them past our matcher.
     def encode_plus(self, text: Any, text_pair: Any = None, **options: Any) -> BatchEncoding:
@@ -89,37 +93,21 @@ class EncodingMethods(TemplateMethods):
             kwargs["tokenizer_kwargs"] = (kwargs.get("tokenizer_kwargs") or {}) | {_FOR_MASKS: True}
         return super().apply_chat_template(*args, **kwargs)
 
-    def _encode_one(self, engine: Engine, text: str, add_special_tokens: bool) -> list[int] | None:
-        encoder = engine.encoder
-        if encoder is None:
-            return None
+    def _encode_one(self, engine: Engine, text: str, special: bool, split: bool) -> list[int]:
         try:
-            ids: list[int] = encoder.encode_one(text, self.split_special_tokens).tolist()
+            ids = one_text(engine, text, special, split)
         except Exception as error:
-            explain(error, engine, self.split_special_tokens, text=text)
-        template = engine.template
-        if add_special_tokens and (template.before or template.after):
-            ids = template.before + ids + template.after
+            explain(error, engine, split, text=text)
         if len(ids) > self.model_max_length:
             self._eventual_warn_about_too_long_sequence(ids, None, True)
         return ids
 
-    def _wrap_one(self, engine: Engine, text: str, special: bool, ids: list[int]) -> BatchEncoding:
-        data = {"input_ids": ids}
-        if "token_type_ids" in self.model_input_names:
-            slots = engine.template.slots(False, special)
-            data["token_type_ids"] = type_ids = []
-            for slot in slots:
-                type_ids += [slot.type_id] * (1 if slot.text is None else len(ids) - len(slots) + 1)
-        if "attention_mask" in self.model_input_names:
-            data["attention_mask"] = [1] * len(ids)
-        request = Request([[text]], False, special, self.split_special_tokens)
-        return self._batch_encoding(data, LazyEncodings(engine, request, 1), 1)
-
-    def _batch_encoding(self, data: dict[str, Any], encodings: Any, texts: int) -> BatchEncoding:
+    def _result(
+        self, data: dict[str, Any], encodings: Any, texts: int, keep: bool = False
+    ) -> BatchEncoding:
         result = (
-            BatchEncoding(None, encodings, n_sequences=texts)
-            if self._has_encodings
+            BatchEncoding(None, encodings, None, False, texts)
+            if keep or self._has_encodings
             else BatchEncoding()
         )
         result.data = data
@@ -128,49 +116,23 @@ class EncodingMethods(TemplateMethods):
     def _call(self, engine: Engine, text: Any, pair: Any, options: dict[str, Any]) -> BatchEncoding:
         for_masks = options.pop(_FOR_MASKS, False)
         request = make_request(self, text, pair, options)
-        if not request.sides[0]:  # the stock class fails on an empty batch
-            names = [
-                "input_ids",
-                *request.fields,
-                *["overflow_to_sample_mapping"] * request.overflow,
-            ]
-            return self._batch_encoding({name: [] for name in names}, [], 1).convert_to_tensors(
-                request.tensors
-            )
         try:
-            if only_known(options) and can_answer(engine, request):
-                try:
-                    return self._answer(engine, request, for_masks, options)
-                except CannotShapeError:
-                    pass
-            result = call_stock(self, engine, text, pair, **options)
+            # The stock class fails on an empty batch.
+            ours = (
+                answer(engine, request, for_masks)
+                if only_known(options) or not request.sides[0]
+                else None
+            )
+            if ours is None:
+                result = call_stock(self, engine, text, pair, **options)
+                return result if self._has_encodings or for_masks else BatchEncoding(result.data)
         except Exception as error:
             explain(error, engine, request.split_special_tokens, text=text, text_pair=pair)
-        return result if self._has_encodings or for_masks else BatchEncoding(result.data)
-
-    def _answer(
-        self, engine: Engine, request: Request, for_masks: bool, options: dict[str, Any]
-    ) -> BatchEncoding:
-        with_offsets = (
-            request._replace(fields=[*request.fields, "offset_mapping"]) if for_masks else request
-        )
-        knows_offsets = for_masks and can_answer(engine, with_offsets)
-        data, lengths = answer(engine, with_offsets if knows_offsets else request)
-        encodings = LazyEncodings(engine, request, len(lengths))
-        if knows_offsets:
-            offsets = (
-                data["offset_mapping"]
-                if "offset_mapping" in request.fields
-                else data.pop("offset_mapping")
-            )
-            encodings.known_offsets = offsets
-        longest = range(lengths.max())
-        self._eventual_warn_about_too_long_sequence(
-            longest, options.get("max_length"), options.get("verbose", True)
-        )
-        if not request.is_batch and request.tensors is None and not request.overflow:
-            data = {name: rows if name == "length" else rows[0] for name, rows in data.items()}
-        result = self._batch_encoding(data, encodings, len(request.sides))
-        if for_masks and not self._has_encodings:
-            result = BatchEncoding(data, encodings, n_sequences=len(request.sides))
+        if ours.longest > self.model_max_length:
+            limit, verbose = options.get("max_length"), options.get("verbose", True)
+            self._eventual_warn_about_too_long_sequence(range(ours.longest), limit, verbose)
+        encodings = LazyEncodings(engine, lambda: request, ours.rows, ours.offsets)
+        result = self._result(ours.data, encodings, len(request.sides), keep=for_masks)
+        if request.tensors is None or not any(type(rows) is list for rows in ours.data.values()):
+            return result
         return result.convert_to_tensors(request.tensors)

@@ -57,6 +57,8 @@ class VocabularyMethods(PreTrainedTokenizerBase):
         if tokens is None:
             return None
         definition = self._definition
+        if type(tokens) is str and (known := definition.id_of(tokens)) is not None:
+            return known
 
         def id_of(token: str) -> int | None:
             if not isinstance(token, str | AddedToken):
@@ -111,8 +113,10 @@ class VocabularyMethods(PreTrainedTokenizerBase):
         **kwargs: Any,
     ) -> Any:
         """The text of an id, or of a list, array or tensor of them. A batch gives a list."""
-        ids = token_ids if type(token_ids) is list else _listed(token_ids)
-        if type(ids) is not list:
+        ids = token_ids if type(token_ids) in (list, int) else _listed(token_ids)
+        if type(ids) is int:
+            ids = [ids]
+        elif type(ids) is not list:
             if isinstance(ids, str | bytes) or not isinstance(ids, Iterable | Integral):
                 raise TypeError(f"token ids must be integers, not {token_ids!r:.60}")
             ids = list(ids) if isinstance(ids, Iterable) else [ids]

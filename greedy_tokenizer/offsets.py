@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from .added_tokens import TEXT, WHITE_SPACE
+from .added_tokens import WHITE_SPACE
 from .backend import BackendPlan
 from .definition import Definition
 from .lexicon import ADDED_ID, TAIL_BYTES, Ids
@@ -36,17 +36,18 @@ class Offsets:
             return np.zeros((2, 0), np.int64)
         rows = np.where(ids >= ADDED_ID, ids - ADDED_ID - 5, ids)
         chars = self._chars[rows]
-        stops = np.cumsum(chars)
-        token_ids, part_starts, part_stops, lengths = np.array(parts, np.int64).T
-        ends = np.cumsum(lengths)
-        counts = np.diff(np.searchsorted(stops, ends, "right"), prepend=0)
+        stops = chars.cumsum()
+        is_added, part_starts, part_stops, lengths = np.array(parts, np.int64).T
+        ends = lengths.cumsum()
+        counts = stops.searchsorted(ends, "right")
+        counts[1:] = counts[1:] - counts[:-1]
         # Parts line up at their ends. A prefix makes one longer, and counts as its first character.
-        spans = np.stack([stops - chars - self._starts_inside[rows], stops])
-        spans += np.repeat(part_stops - ends, counts)
-        floor = np.repeat(part_starts, counts)
+        spans = np.array([stops - chars - self._starts_inside[rows], stops])
+        spans += (part_stops - ends).repeat(counts)
+        floor = part_starts.repeat(counts)
         np.maximum(spans[0], floor, out=spans[0])
         np.maximum(spans[1], floor + 1, out=spans[1])
-        spans[0, ids == ADDED_ID] = part_starts[token_ids != TEXT]
+        spans[0, ids == ADDED_ID] = part_starts[is_added > 0]
         return spans
 
     @cached_property

@@ -2,88 +2,116 @@
 
 from importlib import import_module
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .encoder import Encoder, Ragged
 from .engine import Engine
-from .lexicon import Positions
-from .lists import id_rows, span_rows, split_rows
-from .request import InputTypeError, Request
+from .lists import constant_rows, id_rows, span_rows, split_rows
+from .request import InputTypeError, Request, strings_in
 from .shaping import CannotShapeError, Rows, windows
+from .short_calls import short_answer
 
 
-def can_answer(engine: Engine, request: Request) -> bool:
-    if engine.encoder is None:
-        return False
-    cut = request.truncation
-    if cut and cut.max_length - len(engine.template.before + engine.template.after) < cut.stride:
-        return False  # an error to `tokenizers`, even in a call that adds no special tokens
-    if "offset_mapping" not in request.fields:
-        return True
+class Answer(NamedTuple):
+    data: dict[str, Any]
+    rows: int
+    longest: int
+    offsets: Any = None  # by row, if they were wanted on the side
+
+
+def answer(engine: Engine, request: Request, wants_offsets: bool) -> Answer | None:
+    """None if it is for the stock class to answer."""
+    if not request.sides[0]:
+        names = ["input_ids", *request.fields, *["overflow_to_sample_mapping"] * request.overflow]
+        return Answer({name: [] for name in names}, 0, 0)
+    encoder, template, cut = engine.encoder, engine.template, request.truncation
+    # Too large a stride is an error to `tokenizers`, even in a call that adds no special tokens.
+    if encoder is None or (
+        cut and cut.max_length - len(template.before + template.after) <= cut.stride
+    ):
+        return None
     # With `add_prefix_space`, trimming depends on a token's place in its window.
-    trimming = [step["add_prefix_space"] for step in engine.template.trimming]
-    return engine.encoder.writer.knows_offsets and trimming in ([], [False])
+    trimming = [step["add_prefix_space"] for step in template.trimming]
+    knows_offsets = encoder.writer.knows_offsets and trimming in ([], [False])
+    if "offset_mapping" in request.fields and not knows_offsets:
+        return None
+    with_spans = knows_offsets and (wants_offsets or "offset_mapping" in request.fields)
+    if with_spans and _spells_guarded_name(engine, request):
+        return None
+    if not with_spans and (short := short_answer(engine, request)):
+        result = Answer(short[0], len(request.sides[0]), short[1])
+    else:
+        try:
+            result = _batch_answer(engine, encoder, request, with_spans)
+        except CannotShapeError:
+            return None
+    if request.tensors == "pt":
+        torch = import_module("torch")  # by name, or transformers would require it of remote code
+        result.data.update(
+            {k: torch.from_numpy(v) for k, v in result.data.items() if isinstance(v, np.ndarray)}
+        )
+    return result if wants_offsets or not with_spans else result._replace(offsets=None)
 
 
-def answer(engine: Engine, request: Request) -> tuple[dict[str, Any], Positions]:
-    """The fields, as a batch, and the rows' lengths. Tensors never pass through lists."""
-    encoder = engine.encoder
-    assert encoder is not None
-    texts = [_encode_side(engine, encoder, request, side) for side in request.sides]
+def _spells_guarded_name(engine: Engine, request: Request) -> bool:
+    """The backend gives such unknown text a shorter span, and `encodings` must agree with us."""
+    names = engine.plan.guarded_names
+    return bool(names) and any(
+        name in text for _, text in strings_in(request.sides) for name in names
+    )
+
+
+def _batch_answer(engine: Engine, encoder: Encoder, request: Request, with_spans: bool) -> Answer:
+    texts = [_encode_side(engine, encoder, request, side, with_spans) for side in request.sides]
     slots = engine.template.slots(len(texts) == 2, request.add_special_tokens)
     parts, samples = windows(texts, slots, request.truncation, request.overflow)
     rows = Rows(parts, slots, request.padding)
-    lengths = rows.lengths
-    as_arrays = (
-        request.tensors in ("np", "pt") and len(lengths) and lengths.min() == lengths.max() > 0
-    )
+    lengths, longest = rows.lengths, int(rows.lengths.max())
+    # Tensors never pass through lists, unless the rows are ragged or empty.
+    as_arrays = request.tensors in ("np", "pt") and lengths.min() == longest > 0
     dtype = np.int64 if as_arrays else np.int32
+    is_plain = not as_arrays and not request.padding
 
     def shaped(flat: Any) -> Any:
         return flat.reshape(len(lengths), -1) if as_arrays else split_rows(flat, lengths)
 
-    ids = rows.ids(texts, dtype)
-    size = len(engine.definition.tokens)
+    ids, size = rows.ids(texts, dtype), len(engine.definition.tokens)
     data: dict[str, Any] = {"input_ids": shaped(ids) if as_arrays else id_rows(ids, lengths, size)}
     if "token_type_ids" in request.fields:
-        all_zero = (
-            not as_arrays
-            and len(texts) == 1
-            and not request.padding
-            and not any(s.type_id for s in slots)
+        all_zero = is_plain and not any(slot.type_id or slot.overflow_type_id for slot in slots)
+        data["token_type_ids"] = (
+            constant_rows(0, lengths) if all_zero else shaped(rows.type_ids(dtype))
         )
-        data["token_type_ids"] = _constant(0, lengths) if all_zero else shaped(rows.type_ids(dtype))
     if "attention_mask" in request.fields:
-        all_one = not as_arrays and not request.padding
         data["attention_mask"] = (
-            _constant(1, lengths) if all_one else shaped(rows.attention_mask(dtype))
+            constant_rows(1, lengths) if is_plain else shaped(rows.attention_mask(dtype))
         )
     if "special_tokens_mask" in request.fields:
         data["special_tokens_mask"] = shaped(rows.special_tokens_mask(dtype))
-    if "offset_mapping" in request.fields:
+    offsets: Any = None
+    if with_spans:
         edges = rows.span_edges(texts, 0), rows.span_edges(texts, 1)
-        if as_arrays:
-            data["offset_mapping"] = np.stack(edges, axis=1).reshape(len(lengths), -1, 2)
-        else:
-            data["offset_mapping"] = span_rows(*edges, lengths)
+        offsets = (
+            np.stack(edges, axis=1).reshape(-1, longest, 2)
+            if as_arrays
+            else span_rows(*edges, lengths)
+        )
+    if "offset_mapping" in request.fields:
+        data["offset_mapping"] = offsets
+    if not request.is_batch and request.tensors is None and not request.overflow:
+        data = {name: only_row for name, (only_row,) in data.items()}
     if "length" in request.fields:
         data["length"] = lengths.tolist()
     if request.overflow:
         data["overflow_to_sample_mapping"] = samples.tolist()
-    if as_arrays and request.tensors == "pt":
-        torch = import_module("torch")  # by name, or transformers would require it of remote code
-        data = {k: torch.from_numpy(v) if isinstance(v, np.ndarray) else v for k, v in data.items()}
-    return data, lengths
+    return Answer(data, len(lengths), longest, offsets)
 
 
-def _constant(value: int, lengths: Any) -> list[list[int]]:
-    row = [value]
-    return [row * length for length in lengths.tolist()]
-
-
-def _encode_side(engine: Engine, encoder: Encoder, request: Request, side: list[Any]) -> Ragged:
+def _encode_side(
+    engine: Engine, encoder: Encoder, request: Request, side: list[Any], with_spans: bool
+) -> Ragged:
     texts, truncation = side, request.truncation
     if request.is_split_into_words:
         if not all(isinstance(words, list | tuple) for words in side):
@@ -91,7 +119,6 @@ def _encode_side(engine: Engine, encoder: Encoder, request: Request, side: list[
         texts = list(chain.from_iterable(side))
     elif set(map(type, side)) & {list, tuple}:
         raise CannotShapeError  # single texts mixed with pairs
-    with_spans = "offset_mapping" in request.fields
     only_ends = len(request.sides) == 1 and texts is side and not (request.overflow or with_spans)
     if truncation and only_ends and truncation.strategy != "only_second":
         count, end = truncation.max_length, truncation.direction

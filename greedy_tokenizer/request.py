@@ -12,7 +12,7 @@ FIELD_OPTIONS = {
     "return_offsets_mapping": "offset_mapping",
     "return_length": "length",
 }
-_MODEL_FIELDS = ("token_type_ids", "attention_mask")
+MODEL_FIELDS = {"token_type_ids", "attention_mask"}  # given by default if the model takes them
 _LENGTH_OPTIONS = ("padding", "truncation", "max_length", "pad_to_multiple_of", "verbose")
 _KNOWN_OPTIONS = {
     *FIELD_OPTIONS,
@@ -58,7 +58,7 @@ def make_request(tokenizer: Any, text: Any, pair: Any, options: dict[str, Any]) 
         field
         for option, field in FIELD_OPTIONS.items()
         if get(option)
-        or (get(option) is None and field in _MODEL_FIELDS and field in tokenizer.model_input_names)
+        or (get(option) is None and field in MODEL_FIELDS and field in tokenizer.model_input_names)
     ]
     return Request(
         sides,
@@ -76,18 +76,20 @@ def make_request(tokenizer: Any, text: Any, pair: Any, options: dict[str, Any]) 
 
 def _lengths(tokenizer: Any, options: dict[str, Any]) -> tuple[Truncation | None, Padding | None]:
     given = {name: options[name] for name in _LENGTH_OPTIONS if name in options}
+    if not any(given.values()) and given.get("max_length") is None:
+        return None, None
     for name in "max_length", "stride", "pad_to_multiple_of":
         value = options.get(name)
         if value is not None and (not hasattr(value, "__index__") or value < 0):
             raise ValueError(f"{name} must be an integer that is not negative, not {value!r}")
     pad, cut, max_length, _ = tokenizer._get_padding_truncation_strategies(**given)
     truncation = padding = None
-    if cut.value != "do_not_truncate":
+    if cut != "do_not_truncate":
         stride = options.get("stride") or 0
         truncation = Truncation(max_length, stride, cut.value, tokenizer.truncation_side)
-    if pad.value != "do_not_pad":
+    if pad != "do_not_pad":
         padding = Padding(
-            max_length if pad.value == "max_length" else None,
+            max_length if pad == "max_length" else None,
             options.get("pad_to_multiple_of"),
             options.get("padding_side") or tokenizer.padding_side,
             tokenizer.pad_token_id,
@@ -102,7 +104,7 @@ def _lengths(tokenizer: Any, options: dict[str, Any]) -> tuple[Truncation | None
 
 def _sides(text: Any, pair: Any, in_words: bool) -> tuple[list[list[Any]], bool]:
     for value in [text] if pair is None else [text, pair]:
-        if not isinstance(value, str | list | tuple):
+        if not isinstance(value, (str, list, tuple)):
             raise InputTypeError(
                 f"text must be a string or a list of them, not {type(value).__name__}"
             )

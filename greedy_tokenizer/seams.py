@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from .lexicon import BOUNDARY, TAIL_BYTES, UNKNOWN_LEAD_ID, Lexicon
-from .stream import StreamWriter
+from .stream import Notes, StreamWriter
 from .text_steps import Head
 
 _END_OF_LETTERS = re.compile(r"(?<=[^\W\d_])[\s!-/:-@\u3000-\u3002\uff0c]")
@@ -81,7 +81,7 @@ class Seams:
         if self._writer.has_added_tokens(left + right):
             return False
         before, after, whole = (
-            self._writer.write(part, Head.MORE_TEXT, False, [])
+            self._writer.write(part, Head.MORE_TEXT, False, Notes([]))
             for part in (left, right, left + right)
         )
         rejoined = before.removesuffix(BOUNDARY) + after  # both parts mark the seam's boundary

@@ -30,6 +30,10 @@ class Padding(NamedTuple):
     pad_token: str
     pad_type_id: int
 
+    def width(self, longest: int) -> int:
+        width = longest if self.length is None else self.length
+        return width + -width % (self.pad_to_multiple_of or 1)
+
 
 class CannotShapeError(Exception):
     """The options contradict the texts. The stock class decides what happens then."""
@@ -76,11 +80,13 @@ def windows(
     ):
         raise CannotShapeError
 
-    numbers: list[Any] = [0] * len(texts)
+    if not overflow:
+        if truncation.direction == "left":
+            firsts = [first + n - k for first, n, k in zip(firsts, lengths, kept, strict=True)]
+        return [Window(*both) for both in zip(firsts, kept, strict=True)], samples
     steps = [np.maximum(keep - truncation.stride, 1) for keep in kept]
-    if overflow:
-        counts = [1 - (k - n) // step for k, n, step in zip(kept, lengths, steps, strict=True)]
-        samples, numbers = _window_numbers(counts)
+    counts = [1 - (k - n) // step for k, n, step in zip(kept, lengths, steps, strict=True)]
+    samples, numbers = _window_numbers(counts)
     result = []
     for first, length, keep, step, number in zip(
         firsts, lengths, kept, steps, numbers, strict=True
@@ -112,13 +118,11 @@ class Rows:
 
     def __init__(self, parts: list[Window], slots: Slots, padding: Padding | None) -> None:
         self._parts, self._slots = parts, list(slots)
-        unpadded: Positions = np.sum([part.size for part in parts], 0) + len(slots) - len(parts)
+        unpadded = sum((part.size for part in parts[1:]), parts[0].size + len(slots) - len(parts))
         self.lengths, self._pad_at = unpadded, None
         runs = [1 if slot.text is None else parts[slot.text].size for slot in slots]
         if padding is not None:
-            width = unpadded.max(initial=0) if padding.length is None else padding.length
-            width += -width % (padding.pad_to_multiple_of or 1)
-            self.lengths = np.maximum(unpadded, width)
+            self.lengths = np.maximum(unpadded, padding.width(int(unpadded.max())))
             self._pad_at = 0 if padding.direction == "left" else len(slots)
             runs.insert(self._pad_at, self.lengths - unpadded)
             self._slots.insert(self._pad_at, Slot(None, padding.pad_id, padding.pad_type_id))
@@ -130,7 +134,7 @@ class Rows:
         table = np.empty(self._runs.shape, dtype)
         for column, value in enumerate(values):
             table[:, column] = value
-        return np.repeat(table.ravel(), self._runs.ravel())
+        return table.ravel().repeat(self._runs.ravel())
 
     def _fill(
         self, sources: Sequence[NDArray[Any]], others: Sequence[int], dtype: Any
@@ -168,7 +172,7 @@ class Rows:
 
 def _pick(source: NDArray[Any], window: Window) -> NDArray[Any]:
     total = int(window.size.sum())
-    if total == len(source) and not np.any(window.overflows):
+    if total == len(source) and window.overflows is False:
         return source
-    moves = window.first - (np.cumsum(window.size) - window.size)
-    return source[np.repeat(moves, window.size) + np.arange(total)]
+    moves = window.first - (window.size.cumsum() - window.size)
+    return source[moves.repeat(window.size) + np.arange(total)]

@@ -45,22 +45,22 @@ def stock_encodings(engine: Engine, request: Request) -> list[Encoding]:
 class LazyEncodings(Sequence[Encoding]):
     """`BatchEncoding.encodings`, made on first use by the tokenizer as it was at the call."""
 
-    known_offsets: Any = None  # by row
-
-    def __init__(self, engine: Engine, request: Request, count: int) -> None:
-        self._engine, self._request, self._count = engine, request, count
+    def __init__(
+        self, engine: Engine, request: Callable[[], Request], count: int, offsets: Any = None
+    ) -> None:
+        self._engine, self._request, self._count, self._offsets = engine, request, count, offsets
 
     @cached_property
     def _encodings(self) -> list[Encoding]:
-        return stock_encodings(self._engine, self._request)
+        return stock_encodings(self._engine, self._request())
 
     def __len__(self) -> int:
         return self._count
 
     def __getitem__(self, index: Any) -> Any:
-        if self.known_offsets is None or isinstance(index, slice):
+        if self._offsets is None or isinstance(index, slice):
             return self._encodings[index]
-        return _RowWithOffsets(self.known_offsets[index], lambda: self._encodings[index])
+        return _RowWithOffsets(self._offsets[index], lambda: self._encodings[index])
 
     def __iter__(self) -> Iterator[Encoding]:
         return iter(self._encodings)

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .added_tokens import TEXT, Cutter
+from .added_tokens import Cut, Cutter
 from .components import stock_component
 from .definition import Definition
 from .lexicon import ADDED, BOUNDARY, MARK
@@ -17,8 +18,21 @@ from .word_splitting import Splitter, pre_tokenizer_steps
 
 _MAX_NEEDLES = 8
 
-# A part of a text: its added token's id or TEXT, its start and stop, and its length in the stream.
-Part = tuple[int, int, int, int]
+# Whether it is an added token, its start and stop in its text, and its characters in the stream.
+Part = tuple[bool, int, int, int]
+
+
+class Notes(NamedTuple):
+    """What a stream leaves out, in order."""
+
+    added_ids: list[int]
+    parts: list[Part] | None = None  # only if offsets are wanted
+
+
+def _rewritten(pieces: list[str], head: Head, steps: Sequence[Any]) -> list[str]:
+    for step in steps:
+        pieces = step(pieces, head)
+    return pieces
 
 
 class StreamWriter:
@@ -91,56 +105,52 @@ class StreamWriter:
         return re.compile(longest_of(self._triggers))
 
     def has_added_tokens(self, text: str) -> bool:
-        return self._raw.finds(text) or self._late.finds(self._normalize(text, Head.MORE_TEXT))
+        (normal,) = _rewritten([text], Head.MORE_TEXT, self._normalizer)
+        return self._raw.finds(text) or self._late.finds(normal)
 
-    def write(self, text: str, head: Head, split_special_tokens: bool, parts: list[Part]) -> bytes:
-        """The stream of any text. Appends what it is made of to `parts`."""
-        chunks = []
-        for start, stop, token_id in self._raw.cut(text, split_special_tokens):
-            if token_id != TEXT:
-                chunks.append(ADDED)
-                parts.append((token_id, start, stop, 1))
-                continue
-            piece_head = Head.TOKEN if start else head
-            normal = self._normalize(text[start:stop], piece_head)
-            if not self._late.texts:
-                chunks.append(self._write_piece(normal, piece_head, start, stop, parts))
-                continue
-            for left, right, token_id in self._late.cut(normal, split_special_tokens):
-                if token_id != TEXT:
-                    chunks.append(ADDED)
-                    parts.append((token_id, start + left, start + right, 1))
-                else:
-                    piece, piece_head = normal[left:right], Head.TOKEN if left else piece_head
-                    span = start + left, start + right
-                    chunks.append(self._write_piece(piece, piece_head, *span, parts))
-        return b"".join(chunks)
-
-    def _normalize(self, text: str, head: Head) -> str:
-        for step in self._normalizer:
-            text = step(text, head)
-        return text
-
-    def _write_piece(
-        self, text: str, head: Head, start: int, stop: int, parts: list[Part]
-    ) -> bytes:
+    def write(self, text: str, head: Head, split_special_tokens: bool, notes: Notes) -> bytes:
+        """The stream of any text."""
+        pieces, ids, bounds = self._raw.cut(text, split_special_tokens)
+        pieces = _rewritten(pieces, head, self._normalizer)
+        if self._late.texts:
+            pieces, ids, bounds = self._cut_again((pieces, ids, bounds), split_special_tokens)
+        notes.added_ids.extend(ids)
         if self.splits_words:
-            return self._mark(self._split(text, head))
-        for step in self._pre_tokenizer:
-            text = step(text, head)  # type: ignore[call-arg, assignment]
-        parts.append((TEXT, start, stop, len(text)))
-        return text.encode()
+            heads = [head, *[Head.TOKEN] * len(ids)]
+            return ADDED.join(map(self._mark, map(self._split, pieces, heads)))
+        pieces = _rewritten(pieces, head, self._pre_tokenizer)
+        if notes.parts is not None:
+            edges = [0, *bounds, len(text)]
+            for index, piece in enumerate(pieces):
+                if index:
+                    notes.parts.append((True, edges[2 * index - 1], edges[2 * index], 1))
+                notes.parts.append((False, edges[2 * index], edges[2 * index + 1], len(piece)))
+        return ADDED.join(map(str.encode, pieces))
+
+    def _cut_again(self, first: Cut, split_special_tokens: bool) -> Cut:
+        """Cut out the tokens that are looked for in normalized text."""
+        pieces: list[str] = []
+        ids: list[int] = []
+        bounds: list[int] = []
+        edges = [0, *first[2]]
+        for index, piece in enumerate(first[0]):
+            if index:
+                ids.append(first[1][index - 1])
+                bounds += edges[2 * index - 1 : 2 * index + 1]
+            own_pieces, own_ids, own_bounds = self._late.cut(piece, split_special_tokens)
+            pieces += own_pieces
+            ids += own_ids
+            bounds += map(edges[2 * index].__add__, own_bounds)
+        return pieces, ids, bounds
 
     def _split(self, text: str, head: Head) -> list[str]:
-        words, is_split = [text] if text else [], False
+        words = [text] if text else []
         for step in self._pre_tokenizer:
             if isinstance(step, Splitter):
                 words = step(words[0]) if len(words) == 1 else [w for x in words for w in step(x)]
-                is_split = True
-            elif is_split and isinstance(step, Prefix):
-                words = step.add_to_each(words, step.prefix)
+                head = Head.TOKEN
             else:
-                words = [step(word, head) for word in words]
+                words = step(words, head)
         return words
 
     def _mark(self, words: Sequence[str]) -> bytes:

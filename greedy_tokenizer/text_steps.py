@@ -30,7 +30,11 @@ class Rewrite:
     # Whether a long text can be cut and rewritten in parts.
     is_local = True
 
-    def __call__(self, text: str, head: Head) -> str:
+    def __call__(self, pieces: list[str], head: Head) -> list[str]:
+        """`head` is about the first piece. A token comes before each of the others."""
+        return [piece and self.rewrite(piece) for piece in pieces]
+
+    def rewrite(self, text: str) -> str:
         raise NotImplementedError
 
 
@@ -39,8 +43,9 @@ class Substitution(Rewrite):
     old: str
     new: str
 
-    def __call__(self, text: str, head: Head) -> str:
-        return text.replace(self.old, self.new)
+    def __call__(self, pieces: list[str], head: Head) -> list[str]:
+        old, new = self.old, self.new
+        return [piece.replace(old, new) for piece in pieces]
 
 
 @dataclass
@@ -49,10 +54,10 @@ class Prefix(Rewrite):
     when: Literal["always", "missing", "present"]
     first_only: bool = False
 
-    def __call__(self, text: str, head: Head) -> str:
-        if not text or head is Head.MORE_TEXT or (self.first_only and head is Head.TOKEN):
-            return text
-        return self.add_to_each([text], self.prefix)[0]
+    def __call__(self, pieces: list[str], head: Head) -> list[str]:
+        start = int(head is Head.MORE_TEXT or (self.first_only and head is Head.TOKEN))
+        stop = 1 if self.first_only else len(pieces)
+        return pieces[:start] + self.add_to_each(pieces[start:stop], self.prefix) + pieces[stop:]
 
     def add_to_each(self, texts: list[AnyStr], prefix: AnyStr) -> list[AnyStr]:
         if self.when == "always":
@@ -92,7 +97,7 @@ class CharTable(Rewrite, dict[int, str]):
             self[code] = result
         return result
 
-    def __call__(self, text: str, head: Head) -> str:
+    def rewrite(self, text: str) -> str:
         try:
             return text.translate(self)
         except _NeedsContextError:
@@ -109,7 +114,7 @@ class SpacePattern(Rewrite):
         pattern = pattern.replace(r" +\z", r"(?<! ) +\z").replace(r"\z", r"\Z")
         self._pattern, self._new = re.compile(pattern), new.replace("\\", r"\\")
 
-    def __call__(self, text: str, head: Head) -> str:
+    def rewrite(self, text: str) -> str:
         return self._pattern.sub(self._new, text)
 
 
@@ -118,7 +123,7 @@ class StockRewrite(Rewrite):
         self._stock: Any = stock_component("normalizer", [step])
         self.is_local = step["type"] == "Strip" or step.get("pattern") == {"Regex": r"\s+"}
 
-    def __call__(self, text: str, head: Head) -> str:
+    def rewrite(self, text: str) -> str:
         return self._stock.normalize_str(text)
 
 

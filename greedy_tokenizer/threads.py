@@ -1,17 +1,17 @@
-"""One pool of threads for the process. numba's own are not all safe under fork."""
+"""Standard threads, because numba's own are not all safe under fork."""
 
 import os
 import threading
-from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import TypeVar
+from typing import TypeVar, cast
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
+_WAITING = 4  # results for each thread that may wait for an earlier one
 _OFF = {"", "0", "f", "false", "n", "no", "off"}  # as `tokenizers` reads it
 
 
@@ -41,24 +41,58 @@ def _pool(name: str, threads: int, process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, f"greedy-tokenizer-{name}")
 
 
-def in_order(
-    work: Callable[[Job], Result], jobs: Iterable[Job], threads: int, pool_name: str = "matching"
-) -> Generator[Result, None, None]:
-    """Like `map`, with only a few results waiting at any time.
+def in_turns(
+    jobs: Sequence[Job],
+    work: Callable[[Job], Result],
+    collect: Callable[[Job, Result], None],
+    threads: int,
+    pool_name: str = "matching",
+) -> None:
+    """Work on the jobs side by side, and collect the results one at a time, in order.
 
-    Work that itself waits for a pool needs one of another name.
+    The caller is one of the threads, so it never waits for a busy pool. Whoever finds the next
+    result ready collects it, which is mostly the thread that still has it in its cache.
     """
-    if threads == 1:
-        yield from map(work, jobs)
-        return
-    pool = _pool(pool_name, threads, os.getpid())
-    running: deque[Future[Result]] = deque()
-    try:
-        for job in jobs:
-            running.append(pool.submit(work, job))
-            if len(running) > 2 * threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
-    finally:
-        wait([future for future in running if not future.cancel()])
+    changed = threading.Condition()
+    ready: dict[int, tuple[Result | None, BaseException | None]] = {}
+    started = collected = 0
+    failure: BaseException | None = None
+
+    def may_go_on() -> bool:
+        return failure is not None or started - collected < _WAITING * threads
+
+    def take_turns() -> None:
+        nonlocal started, collected
+        while True:
+            with changed:
+                changed.wait_for(may_go_on)
+                if failure or started == len(jobs):
+                    return
+                index, started = started, started + 1
+            try:
+                ready[index] = work(jobs[index]), None
+            except Exception as error:  # raised in its turn, so that the first fault is reported
+                ready[index] = None, error
+            while outcome := ready.pop(index := collected, None):
+                if outcome[1]:
+                    raise outcome[1]
+                collect(jobs[index], cast(Result, outcome[0]))
+                with changed:
+                    collected += 1
+                    changed.notify_all()
+
+    def guarded() -> None:
+        nonlocal failure
+        try:
+            take_turns()
+        except BaseException as error:
+            with changed:
+                failure = failure or error
+                changed.notify_all()
+
+    count = min(threads, len(jobs)) - 1
+    helpers = [_pool(pool_name, threads - 1, os.getpid()).submit(guarded) for _ in range(count)]
+    guarded()
+    wait([helper for helper in helpers if not helper.cancel()])
+    if failure:
+        raise failure

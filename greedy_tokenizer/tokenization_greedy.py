@@ -68,6 +68,7 @@ from .seams import *
 from .sentencepiece_source import *
 from .settings import *
 from .shaping import *
+from .short_calls import *
 from .sources import *
 from .spelling import *
 from .state import *

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from .one_offs import figures
 from .report import Result
 from .vocabularies import saved
-from .worker import DOCUMENT_CHARS
+from .worker import DOCUMENT_CHARS, chopped
 
 _ENCODE = """
 import contextlib, io, re
@@ -44,7 +44,7 @@ print([int(sys.argv[4]) / seconds / 1e6])
 
 def _write_inputs(files: list[Path], size: int, stem: Path) -> None:
     text = "".join(path.read_text("utf-8") for path in files)
-    documents = cycle(text[at : at + DOCUMENT_CHARS] for at in range(0, len(text), DOCUMENT_CHARS))
+    documents = cycle(chopped(text, DOCUMENT_CHARS))
     with (
         pq.ParquetWriter(f"{stem}.parquet", pa.schema([("text", pa.string())])) as parquet,
         open(f"{stem}.txt", "wb") as plain,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from argparse import Namespace
@@ -20,6 +21,8 @@ PIPELINES = ("t5", "xlm-r", "bert", "mbert", "gpt2" + IN_WORDS, "tekken" + IN_WO
 
 _LARGE, _MEDIUM, _SMALL = 16_000_000, 2_000_000, 1_000_000  # bytes of each file
 _ON_GPT2 = {"gigatoken", "tokenizers 1", "as_hf", "GPT-2 stock"}
+# The bare greedy peers know no special tokens, and do not read `▁` as a space.
+_BEYOND_PEERS = re.compile(r"</?s>|<unk>|<pad>|<\|endoftext\|>|\[/?[A-Z_]+\]|▁")
 _CALLS = {
     "call": worker.SHORT_CALLS,
     "encode": worker.SHORT_CALLS,
@@ -136,19 +139,25 @@ class Contenders(ExitStack):
             )
 
     def _check_ids(self, replies: dict[str, Any], row: Row, path: Path, size: int) -> None:
-        # tokenizers-gt can spell all of Mistral's vocabulary, but not all of the others.
-        digests = {
-            r.get("digest") for n, r in replies.items() if n != "gt" or self.vocabulary == "mistral"
-        }
-        oracle = "general-sam" if self.vocabulary in VOCABULARIES else "backend"
-        key = oracle, self.vocabulary, path, size
+        key = self.vocabulary, path, size
         if key not in _expected:
-            _expected[key] = self.ask(oracle, "batch", str(path), size, True)["digest"]
-        if digests - {None} != {_expected[key]}:
-            raise SystemExit(f"wrong ids: {row.name}, {self.vocabulary}, {path}")
+            _expected[key] = self.ask("backend", "batch", str(path), size, True)["digest"]
+        text = path.read_bytes()[:size].decode(errors="ignore")
+        documents = worker.chopped(text, worker.DOCUMENT_CHARS)
+        for name, reply in replies.items():
+            # tokenizers-gt can spell all of Mistral's vocabulary, but not all of the others.
+            if "digest" not in reply or (name == "gt" and self.vocabulary != "mistral"):
+                continue
+            for document, found, expected in zip(
+                documents, reply["digest"], _expected[key], strict=True
+            ):
+                if found != expected and (name == row.ours or not _BEYOND_PEERS.search(document)):
+                    raise SystemExit(
+                        f"{name} gives other ids: {row.name}, {self.vocabulary}, {path}"
+                    )
 
 
-_expected: dict[tuple[Any, ...], str] = {}
+_expected: dict[tuple[Any, ...], list[int]] = {}
 
 
 def _run(args: Namespace, scratch: Path, rows: list[Row], vocabulary: str) -> Iterator[Result]:

@@ -32,7 +32,8 @@ print([measure(lambda: GreedyTokenizerFast(vocab=["a"], eos_token="<e>")(["a"] *
 _MOCK = """
 from greedy_tokenizer import GreedyTokenizerFast
 source, loading, _ = measure(lambda: load("source", sys.argv[1]))
-mocking = measure(lambda: GreedyTokenizerFast.mock_tokenizer(source).save_pretrained(sys.argv[2]))[1]
+mock = GreedyTokenizerFast.mock_tokenizer
+mocking = measure(lambda: mock(source).save_pretrained(sys.argv[2]))[1]
 print([mocking, loading, memory("VmHWM") / 1e6])
 """
 _BACKING_UP = """
@@ -40,7 +41,8 @@ from greedy_tokenizer import GreedyTokenizerFast
 tokens, text = ["a", "a" * 1000 + "b"], "a" * 1_000_000
 ours, sam = GreedyTokenizerFast(vocab=tokens), load_sam([token.encode() for token in tokens])[0]
 assert ours.encode(text) == [0] * len(text)
-print([measure(lambda: ours.encode(text))[1], measure(lambda: sam.tokenize_bytes(text.encode()))[1]])
+calls = lambda: ours.encode(text), lambda: sam.tokenize_bytes(text.encode())
+print([measure(call)[1] for call in calls])
 """
 _HUGE = """
 tok, data = load("fast", sys.argv[1]), open(sys.argv[2], "rb").read()[:10**7]

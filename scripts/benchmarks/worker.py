@@ -4,11 +4,11 @@ It runs in the peers' environments too, so it imports nothing until a contender 
 """
 
 import gc
-import hashlib
 import json
 import re
 import sys
 import time
+import zlib
 from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
@@ -21,6 +21,10 @@ CHAT = (
     "{% for m in messages %}<|user|>{{ m.role }}\n{% generation %}{{ m.content }}"
     "{% endgeneration %}<|end|>\n{% endfor %}"
 )
+
+
+def chopped(text: str, size: int) -> list[str]:
+    return [text[at : at + size] for at in range(0, len(text), size)]
 
 
 def memory(field: str) -> int:
@@ -107,10 +111,10 @@ def batch_call(kind: str, tok: Any, docs: list[str]) -> Callable[[], Any]:
 
 def prepare(kind: str, tok: Any, task: str, text: str, prefix: str) -> Callable[[], Any]:
     """The call to time. Its strings are new, so that none has a cached UTF-8 form."""
-    docs = [text[at : at + DOCUMENT_CHARS] for at in range(0, len(text), DOCUMENT_CHARS)]
+    docs = chopped(text, DOCUMENT_CHARS)
     if prefix and kind in ("gt", "general-sam"):  # which have no prefix-space rule
         docs = [doc if doc.startswith(prefix) else prefix + doc for doc in docs]
-    short = [text[at : at + SHORT_CHARS] for at in range(0, len(text), SHORT_CHARS)]
+    short = chopped(text, SHORT_CHARS)
     if task in ("first pass", "arrays", "one text"):
         texts = [text] if task == "one text" else docs
         return lambda: tok.encode_arrays(texts) if kind == "fast" else tok.encode_batch(texts)
@@ -137,7 +141,7 @@ def prepare(kind: str, tok: Any, task: str, text: str, prefix: str) -> Callable[
             tok.apply_chat_template(turns[at : at + 8], **options) for at in range(0, len(turns), 8)
         ]
     if task == "dense":
-        dense = ["<|end|>".join(doc[at : at + 20] for at in range(0, len(doc), 20)) for doc in docs]
+        dense = ["<|end|>".join(chopped(doc, 20)) for doc in docs]
         return lambda: tok(dense)
     windows = {"truncation": True, "max_length": 128}
     return {
@@ -155,18 +159,16 @@ def prepare(kind: str, tok: Any, task: str, text: str, prefix: str) -> Callable[
     }[task]
 
 
-def digest(kind: str, tok: Any, result: Any) -> str:
-    """Of all ids, for contenders that must agree."""
+def digests(kind: str, tok: Any, result: Any) -> list[int]:
+    """Of each document's ids."""
+    rows: Any
     if kind == "general-sam":
-        result = [[tok[1][node] for node, _ in row] for row in result]
-    rows = (
-        result[:1]
-        if isinstance(result, tuple)
-        else result
-        if isinstance(result, list)
-        else result["input_ids"]
-    )
-    return hashlib.sha256(np.concatenate(rows).astype(np.int64).tobytes()).hexdigest()
+        rows = [[tok[1][node] for node, _ in row] for row in result]
+    elif isinstance(result, tuple):
+        rows = np.split(result[0], result[1][1:-1])
+    else:
+        rows = result if isinstance(result, list) else result["input_ids"]
+    return [zlib.crc32(np.array(row, np.int64).tobytes()) for row in rows]
 
 
 def comparable(result: Any) -> Any:
@@ -214,7 +216,7 @@ def main(kind: str, folder: str, prefix: str) -> None:
         reply: dict[str, Any] = {"seconds": seconds, "peak": peak}
         if first_round and task in ("batch", "arrays", "first pass"):
             if kind in ("fast", "slow", "backend", "gt", "general-sam", "pyrwkv"):
-                reply["digest"] = digest(kind, tok, result)
+                reply["digest"] = digests(kind, tok, result)
         elif first_round and kind == "fast" and task != "one text":
             pair = [(each, tokenizer(each, task)) for each in ("fast", "backend")]
             ours, stock = (

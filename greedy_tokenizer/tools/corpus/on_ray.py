@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -63,9 +63,7 @@ def _task(references: list[Any], folder: Path, shard: Shard) -> EncodedShard:
     return encode_shard(_fetched(references[0]), folder, shard)
 
 
-def encode_on_ray(
-    recipe: Recipe, folder: Path, shards: Sequence[Shard]
-) -> Generator[EncodedShard, None, None]:
+def encode_on_ray(recipe: Recipe, folder: Path, shards: Sequence[Shard]) -> Iterator[EncodedShard]:
     """In order. Ray runs a task again if its worker dies."""
     task = ray.remote(num_cpus=1, max_retries=5)(_task)
     references = [ray.put(recipe)]  # in a list, Ray passes the reference and not the value

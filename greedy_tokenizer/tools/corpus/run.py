@@ -5,18 +5,17 @@ import json
 import os
 from argparse import Namespace
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from ...threads import in_order, thread_count
+from ...threads import in_turns, thread_count
 from ..opening import open_greedy
 from ..terminal import byte_progress, note, visible
 from .inputs import Shard, find_files, plan_shards
 from .output import Output
-from .shards import Recipe, encode_shard
+from .shards import EncodedShard, Recipe, encode_shard
 
 _MAX_READERS = 8  # each holds a few blocks, and more would only wait for the matching threads
 
@@ -50,6 +49,7 @@ def run(args: Namespace) -> None:
             )
         if output.shards_done:
             note(f"Resuming after {output.shards_done:,} of {len(shards):,} shards.")
+        tokenizer.encode_arrays(["", ""])  # builds the tables once, not in each thread
         earlier, start = output.totals.text_bytes, perf_counter()
         _encode(recipe, shards, output, args.ray)
         if _stamps(files) != stamps:
@@ -87,19 +87,21 @@ def _eos_id(tokenizer: Any, args: Namespace) -> int | None:
 def _encode(recipe: Recipe, shards: list[Shard], output: Output, ray_address: str | None) -> None:
     sizes = [sum(span.size for span in shard) for shard in shards]
     left = shards[output.shards_done :]
-    with ExitStack() as stack:
+    with byte_progress("encoding", sum(sizes), sum(sizes[: output.shards_done])) as advance:
+
+        def collect(shard: Shard, result: EncodedShard) -> None:
+            output.append(result)
+            advance(sum(span.size for span in shard))
+
         if ray_address is None:
-            recipe.tokenizer.encode_arrays([])  # builds the tables once, not in each thread
             work = partial(encode_shard, recipe, output.scratch)
-            results = in_order(work, left, min(thread_count(), _MAX_READERS), "shards")
+            # One thread more than there are cores, because one is often waiting for the disk.
+            in_turns(left, work, collect, min(thread_count() + 1, _MAX_READERS), "shards")
         else:
             from .on_ray import connected, encode_on_ray
 
-            stack.enter_context(connected(ray_address, thread_count()))
-            results = encode_on_ray(recipe, output.scratch, left)
-        advance = stack.enter_context(
-            byte_progress("encoding", sum(sizes), sum(sizes[: output.shards_done]))
-        )
-        for result in stack.enter_context(closing(results)):
-            output.append(result)
-            advance(sizes[output.shards_done - 1])
+            with connected(ray_address, thread_count()):
+                for shard, result in zip(
+                    left, encode_on_ray(recipe, output.scratch, left), strict=True
+                ):
+                    collect(shard, result)
