@@ -173,7 +173,7 @@ class BackendPlan:
         ]
 
     def _guard_steps(self) -> list[Step]:
-        """Drop the end of unknown text that spells a name: no stock step can change it otherwise."""
+        """Drop the end of unknown text that spells a name: no stock step can alter it."""
         vocab, guards = self.model["vocab"], []
         if not self.lexicon.covers_all_text and self.lexicon.words.kind in ("none", "whole"):
             guards += [rf"(?<={SPARE})\d+\z"] if any(SPARE in name for name in vocab) else []

@@ -147,7 +147,7 @@ class StreamWriter:
         words = [text] if text else []
         for step in self._pre_tokenizer:
             if isinstance(step, Splitter):
-                words = step(words[0]) if len(words) == 1 else [w for x in words for w in step(x)]
+                words = step.split_each(words)
                 head = Head.TOKEN
             else:
                 words = step(words, head)

@@ -1,14 +1,16 @@
 """A source's normalizer and prefix-space rule, as functions from text to text.
 
-The stock components track offsets as they go, which makes them 10 to 30 times slower than a table.
+The stock components track offsets as they go, which makes them several times slower than a table.
 """
 
 import re
+import sys
 import unicodedata
 from dataclasses import dataclass
 from enum import Enum
 from typing import Any, AnyStr, Literal
 
+import numpy as np
 import regex
 
 from .components import Step, stock_component
@@ -66,42 +68,57 @@ class Prefix(Rewrite):
         return [prefix + t if t and (t[:size] == prefix) is wanted else t for t in texts]
 
 
-class _NeedsContextError(Exception):
-    pass
-
-
-class CharTable(Rewrite, dict[int, str]):
+class CharTable(Rewrite):
     """Asks the stock normalizer about each character once."""
 
-    _MAX_ENTRIES = 1 << 16
+    _WIDTH = 3  # the most characters that a row holds; the few longer results are not tabled
+    _NEW, _UNTABLED, _FILLER = 0, 1, 0xFFFFFFFF
+    _SHORT = 64  # below this, the stock normalizer is faster than setting up arrays
     # Characters that never share a grapheme with the one before, or with the one after.
     _STANDS_ALONE = regex.compile(r"[\p{GCB=Other}\p{GCB=Control}\p{GCB=LF}\p{GCB=LV}\p{GCB=LVT}]")
 
     def __init__(self, step: Step) -> None:
         self._stock: Any = stock_component("normalizer", [step])
         self._composes = step["type"] in ("NFC", "NFKC", "Precompiled")
-        self._reorders = step["type"] in ("NFD", "NFKD", "BertNormalizer")
+        # BertNormalizer decomposes only in order to strip accents.
+        self._reorders = not self._composes and self._stock.normalize_str("é") != "é"
+        self._ascii = [self._stock.normalize_str(chr(code)) or None for code in range(128)]
+        # By code point, so the tables have a fixed size, of which only what is used takes memory.
+        self._states = np.zeros(sys.maxunicode + 1, np.uint8)  # else 2 + the result's length
+        self._rows = np.zeros((sys.maxunicode + 1, self._WIDTH), np.uint32)
 
-    def __missing__(self, code: int) -> str:
-        char = chr(code)
-        result: str = self._stock.normalize_str(char)
+    def _needs_context(self, char: str, result: str) -> bool:
+        if (self._composes or self._reorders) and unicodedata.category(char) == "Cn":
+            return True  # newer than Python's tables
         if self._composes:
             lead = unicodedata.normalize("NFKD", char)[0]
-            if not self._STANDS_ALONE.match(char) or not self._STANDS_ALONE.match(lead):
-                raise _NeedsContextError
-        if self._reorders and any(map(unicodedata.combining, result)):
-            raise _NeedsContextError
-        if unicodedata.category(char) == "Cn" and (self._composes or self._reorders):
-            raise _NeedsContextError  # newer than Python's tables
-        if len(self) < self._MAX_ENTRIES:
-            self[code] = result
-        return result
+            return not (self._STANDS_ALONE.match(char) and self._STANDS_ALONE.match(lead))
+        return self._reorders and any(map(unicodedata.combining, result))
+
+    def _learn(self, code: int) -> None:
+        result = self._stock.normalize_str(chr(code))
+        if len(result) > self._WIDTH or self._needs_context(chr(code), result):
+            self._states[code] = self._UNTABLED
+        else:
+            self._rows[code] = [*map(ord, result), *[self._FILLER] * (self._WIDTH - len(result))]
+            self._states[code] = 2 + len(result)
 
     def rewrite(self, text: str) -> str:
-        try:
-            return text.translate(self)
-        except _NeedsContextError:
+        if text.isascii() and "\r" not in text:  # CRLF is ASCII's only grapheme of two
+            return text.translate(self._ascii)
+        if len(text) < self._SHORT:
             return self._stock.normalize_str(text)
+        codes = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.intp)
+        states = self._states.take(codes)
+        if states.min() == self._NEW:
+            for code in set(codes[states == self._NEW].tolist()):
+                self._learn(code)
+            states = self._states.take(codes)
+        if states.min() == self._UNTABLED:
+            return self._stock.normalize_str(text)
+        rows = self._rows.take(codes, axis=0)
+        result = rows[:, 0] if (states == 3).all() else rows[rows != self._FILLER]
+        return result.tobytes().decode("utf-32-le")
 
 
 class SpacePattern(Rewrite):

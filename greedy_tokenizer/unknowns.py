@@ -35,7 +35,8 @@ def resolve_unknowns(
 
 
 def _in_words_with(flags: NDArray[np.bool_], boundary: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    word = np.cumsum(boundary)
-    flagged = np.zeros(word[-1] + 1, bool)
-    flagged[word[flags]] = True
-    return flagged[word] & ~boundary
+    edges = np.flatnonzero(boundary)
+    closing = edges.searchsorted(np.flatnonzero(flags))
+    flagged = np.zeros(len(edges) + 1, bool)
+    flagged[closing] = True
+    return flagged.repeat(np.diff(edges, prepend=0, append=len(flags))) & ~boundary

@@ -7,6 +7,7 @@ classes are asked of `tokenizers` itself, so no difference between Unicode versi
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,14 +22,14 @@ _CLASS = re.compile(r"\[\^?(?:\\.|[^\]\[\\])+\]|\\[pP]\{\w+\}|\\[sSwWdD]")
 _COMMON_SYNTAX = re.compile(
     r"(?:\(\?i:[strevmld'|]+\)|\(\?[:=!]|\{\d+(?:,\d*)?\}(?![+?])|\\[rnt|.]|[^\\({^$.\[])*"
 )
+_MAX_KNOWN, _MAX_KNOWN_CHARS = 1 << 16, 32
 _SIGNS_OF_WORDS = r"\s+(?!\S)", r"[^\s\p{L}\p{N}]+", r"\p{N}{1,3}"
-_PAST_BMP = re.compile("[\U00010000-\U0010ffff]")
 _PAST_EMOJI = re.compile("[\U00020000-\U0010ffff]")
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def _chars_below(limit: int) -> str:
-    return "".join(map(chr, [*range(0xD800), *range(0xE000, limit)]))
+    return "".join(map(chr, [*range(min(limit, 0xD800)), *range(0xE000, limit)]))
 
 
 def _class_body(chars: str) -> str:
@@ -50,6 +51,7 @@ class Splitter:
     def __init__(self, step: Step) -> None:
         self._stock: Any = stock_component("pre_tokenizer", [step])
         self._step = step
+        self._known: dict[str, list[str]] = {}
         self._splitters: dict[int, Callable[[str], list[str]]] = {}
         pattern = step.get("pattern", {}).get("Regex")
         self._by_regex = (
@@ -64,9 +66,25 @@ class Splitter:
         else:
             self.is_local = self._by_regex and any(part in pattern for part in _SIGNS_OF_WORDS)
 
-    def __call__(self, text: str) -> list[str]:
-        limit = 0x10000  # `re` is slow on classes that reach further, so they are a second choice
-        if not text.isascii() and _PAST_BMP.search(text):
+    def split_each(self, texts: list[str]) -> list[str]:
+        if len(texts) == 1:
+            return self._split(texts[0])
+        # These are an earlier splitter's words, which repeat, and seldom split any further.
+        known: dict[str, Any] = self._known
+        if len(known) > _MAX_KNOWN:
+            known = self._known = {}
+        long: dict[str, list[str]] = {}
+        for text in set(texts).difference(known):
+            (known if len(text) <= _MAX_KNOWN_CHARS else long)[text] = self._split(text)
+        return list(chain.from_iterable(map(known.get, texts, map(long.get, texts))))
+
+    def _split(self, text: str) -> list[str]:
+        # `re` is the faster, the less far its classes reach.
+        if text.isascii():
+            limit = 0x80
+        elif len(text.encode("utf-16")) == 2 * len(text) + 2:
+            limit = 0x10000
+        else:
             limit = 0 if _PAST_EMOJI.search(text) else 0x20000
         if limit not in self._splitters:
             self._splitters[limit] = self._compile(limit)

@@ -90,7 +90,11 @@ def test_normalizer_tables_equal_the_stock_normalizers(name):
         *map(chr, [*codes, *range(0xFF00, 0x10000), 0xAC00, 0x1F3FB, 0x1F1E6, 0x1D165]),
         *" ae\r\n" * 200,
     ]
-    texts = ["".join(rng.choices(chars, k=4)) for _ in range(6000)] + ["x" * 100, "x" * 101]
+    # Long enough for the tables, which short texts do not use.
+    texts = ["".join(rng.choices(chars, k=4)) + " a" * 32 for _ in range(6000)] + [
+        "x" * 100,
+        "x" * 101,
+    ]
     assert mock(texts).input_ids == stock_twin(mock)(texts).input_ids
 
 
