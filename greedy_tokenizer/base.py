@@ -57,6 +57,8 @@ class GreedyBase(EncodingMethods):
         self._state = State(definition, type(self)._matcher)
         super().__init__(**self._stock_arguments(), **for_this_version(kwargs))
 
+        self.init_kwargs |= {"vocab_path": vocab_path and str(vocab_path), "spelling": spelling}
+
         given = {str(token): token for token in special_tokens_in(kwargs)}
         special = []
         for name in filter(None, self.all_special_tokens):
@@ -75,6 +77,11 @@ class GreedyBase(EncodingMethods):
 
     def _stock_arguments(self) -> dict[str, Any]:
         return {}
+
+    @classmethod
+    def convert_to_native_format(cls, **kwargs: Any) -> dict[str, Any]:
+        """transformers 5 would take `tokenizer.json` apart here. The constructor reads it whole."""
+        return kwargs
 
     @classmethod
     def mock_tokenizer(
@@ -166,7 +173,9 @@ class GreedyBase(EncodingMethods):
     ) -> tuple[str, ...]:
         """Write a folder that loads with either class, and without this package."""
         folder, prefix = Path(save_directory), f"{filename_prefix}-" if filename_prefix else ""
-        files = saved_files(self, self._state.current(), prefix)
+        files = saved_files(
+            self, self._state.current(), prefix, kwargs.get("save_jinja_files", True)
+        )
         save_folder(folder, files, prefix)
         if push_to_hub:
             push_files(files, kwargs.pop("repo_id", None) or folder.resolve().name, **kwargs)

@@ -88,6 +88,13 @@ class Decoder:
         return self._stock.decode(tokens) if tokens and self._stock else " ".join(tokens)
 
 
+def clean_up(text: str) -> str:
+    """What `clean_up_tokenization_spaces` does. transformers 5.0 has no method for it."""
+    for spaced in " .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're":
+        text = text.replace(spaced, spaced.strip())
+    return text
+
+
 def _look_up(ids: Sequence[int], table: list[str]) -> list[str]:
     checked = [i if type(i) is int and i >= 0 else check_id(i) for i in ids]
     # Models pad their embeddings, so they can predict ids past the end.

@@ -63,9 +63,11 @@ def replace_files(folder: Path, files: Mapping[str, bytes], remove: Iterable[str
         for name, content in files.items():
             if (folder / name).is_dir():
                 raise IsADirectoryError(f"{folder / name} is a folder")
+            (new / name).parent.mkdir(exist_ok=True)
             (new / name).write_bytes(content)
-        moves = [(folder / n, old / n) for n in [*files, *remove] if os.path.lexists(folder / n)]
-        moves += [(new / name, folder / name) for name in files]
+        written = os.listdir(new)
+        moves = [(folder / n, old / n) for n in {*written, *remove} if os.path.lexists(folder / n)]
+        moves += [(new / name, folder / name) for name in written]
         done = []
         try:
             for source, target in moves:

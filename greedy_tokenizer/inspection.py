@@ -119,6 +119,11 @@ def _with_checked_decoder(
     if words.kind == "suffix":  # CLIP turns its suffix into spaces in Python
         steps = [*definition.decoder, replace_text(words.affix, " "), *STRIP_SPACES]
         candidates.append(replace(definition, decoder=steps))
+    if any(step.get("cleanup") for step in definition.decoder):  # which BERT in Python leaves out
+        steps = [
+            step | {"cleanup": False} if "cleanup" in step else step for step in definition.decoder
+        ]
+        candidates.append(replace(definition, decoder=steps))
     known = [ids for ids in samples if not definition.added.keys() & ids]
     expected = [tokenizer.decode(ids, clean_up_tokenization_spaces=False) for ids in known]
     for candidate in candidates:

@@ -9,6 +9,7 @@ from typing import Any
 from tokenizers import AddedToken
 from transformers import PreTrainedTokenizerBase
 
+from .decoding import clean_up
 from .definition import Added, Definition
 from .files import StrPath, replace_files
 from .settings import IS_V4
@@ -127,7 +128,7 @@ class VocabularyMethods(PreTrainedTokenizerBase):
         text = self._state.current().decoder.decode(ids, skip_special_tokens)
         if clean_up_tokenization_spaces is None:
             clean_up_tokenization_spaces = self.clean_up_tokenization_spaces
-        return self.clean_up_tokenization(text) if clean_up_tokenization_spaces else text
+        return clean_up(text) if clean_up_tokenization_spaces else text
 
     _decode = decode
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -38,9 +39,11 @@ def plain_ids(tokenizer: Any, text: str) -> list[int]:
 
 
 def _added_tokens(tokenizer: Any) -> dict[int, Added]:
-    listed = getattr(tokenizer, "added_tokens_decoder", None)
+    listed = None
+    with suppress(AttributeError, NotImplementedError):  # wrappers of other libraries have none
+        listed = tokenizer.added_tokens_decoder
     added = {i: Added.of(t) for i, t in listed.items()} if isinstance(listed, dict) else {}
-    for name in map(str, tokenizer.all_special_tokens):
+    for name in map(str, getattr(tokenizer, "all_special_tokens", ())):
         token_id = tokenizer.convert_tokens_to_ids(name)
         added[token_id] = added.get(token_id, Added(name))._replace(special=True)
     return added

@@ -14,15 +14,16 @@ CONFIG_FILE, TOKENIZER_FILE, CHAT_FILE = (
     "tokenizer.json",
     "chat_template.jinja",
 )
+CHAT_FOLDER = "additional_chat_templates"
 # Left from another tokenizer, these would override or contradict what is saved.
-OUTDATED = (CHAT_FILE, "additional_chat_templates", "added_tokens.json", "special_tokens_map.json")
+OUTDATED = (CHAT_FILE, CHAT_FOLDER, "added_tokens.json", "special_tokens_map.json")
 
 _AUTO_MAP = ["tokenization_greedy.GreedyTokenizer", "tokenization_greedy_fast.GreedyTokenizerFast"]
 # What loading leaves in `init_kwargs`: it describes this machine, or is saved in another form.
 _TRANSIENT = {
     *("token", "proxies", "revision", "subfolder", "is_local", "local_files_only", "backend"),
     *("trust_remote_code", "use_fast", "from_slow", "device_map", "files_loaded", "max_len"),
-    *("chat_template", LISTED, NAMED, "model_specific_special_tokens"),
+    *("spelling", "chat_template", LISTED, NAMED, "model_specific_special_tokens"),
 }
 
 
@@ -31,7 +32,9 @@ def code_files() -> dict[str, bytes]:
     return {path.name: path.read_bytes() for path in paths if not path.name.startswith("_")}
 
 
-def saved_files(tokenizer: Any, engine: Engine, prefix: str = "") -> dict[str, bytes]:
+def saved_files(
+    tokenizer: Any, engine: Engine, prefix: str = "", jinja_files: bool = True
+) -> dict[str, bytes]:
     if engine.definition.foreign:
         raise ValueError(
             "the model or the matching steps of backend_tokenizer were replaced, so this is no "
@@ -42,11 +45,7 @@ def saved_files(tokenizer: Any, engine: Engine, prefix: str = "") -> dict[str, b
             f"the special tokens {lacking} have no ids: add them with add_special_tokens"
         )
     config = _users_own(tokenizer.init_kwargs) | settings_of(tokenizer)
-    texts = {}
-    if isinstance(templates := config.pop("chat_template", None), str):
-        texts[CHAT_FILE] = templates
-    elif templates:
-        config["chat_template"] = [{"name": k, "template": v} for k, v in templates.items()]
+    texts = _chat_files(config, jinja_files)
     if config["clean_up_tokenization_spaces"] and engine.plan.model["type"] == "BPE":
         config["clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output"] = True
     config |= {
@@ -65,6 +64,25 @@ def saved_files(tokenizer: Any, engine: Engine, prefix: str = "") -> dict[str, b
         json.dumps(dict(sorted(config.items())), ensure_ascii=False, indent=2) + "\n"
     )
     return code_files() | {prefix + name: text.encode() for name, text in texts.items()}
+
+
+def _chat_files(config: dict[str, Any], as_files: bool) -> dict[str, str]:
+    """Takes the chat templates out of the config, or rewrites them in it, as transformers does."""
+    templates = config.pop("chat_template", {})
+    if not as_files and templates:
+        listed = isinstance(templates, dict) and [
+            {"name": k, "template": v} for k, v in templates.items()
+        ]
+        config["chat_template"] = listed or templates
+        return {}
+    files = {}
+    for name, template in (
+        {"default": templates} if isinstance(templates, str) else templates
+    ).items():
+        if set(name) & set("/\\:"):
+            raise ValueError(f"the chat template name {name!r} cannot be a file name")
+        files[CHAT_FILE if name == "default" else f"{CHAT_FOLDER}/{name}.jinja"] = template
+    return files
 
 
 def _users_own(init_kwargs: dict[str, Any]) -> dict[str, Any]:
@@ -89,4 +107,4 @@ def _is_json(value: Any) -> bool:
 def save_folder(folder: Path, files: dict[str, bytes], prefix: str = "") -> None:
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"{folder} is a file, and a tokenizer is saved as a folder")
-    replace_files(folder, files, [prefix + name for name in OUTDATED if prefix + name not in files])
+    replace_files(folder, files, [prefix + name for name in OUTDATED])

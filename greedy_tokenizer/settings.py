@@ -1,6 +1,7 @@
 """A tokenizer's settings, in the form that transformers 4 and 5 both read."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any
 
 from tokenizers import AddedToken
@@ -27,11 +28,16 @@ _PLAIN = (
 def settings_of(tokenizer: Any) -> dict[str, Any]:
     given = getattr(tokenizer, "init_kwargs", {})  # has the settings of other versions too
     settings = {name: getattr(tokenizer, name, given.get(name)) for name in _PLAIN}
-    named = {k: str(v) for k, v in tokenizer.special_tokens_map.items() if k != LISTED}
+    # Version 4's wrapper of mistral-common has the usual attributes, but no map of them.
+    roles = {name: getattr(tokenizer, name, None) for name in _STANDARD}
+    roles |= getattr(tokenizer, "special_tokens_map", {})
+    named = {name: str(token) for name, token in roles.items() if token and name != LISTED}
     settings |= {name: token for name, token in named.items() if name in _STANDARD}
     settings[NAMED] = {name: token for name, token in named.items() if name not in _STANDARD}
     settings[LISTED] = list(map(str, getattr(tokenizer, LISTED if IS_V4 else NAMED, None) or []))
-    return {name: value for name, value in settings.items() if value not in (None, [], {})}
+    return {
+        name: deepcopy(value) for name, value in settings.items() if value not in (None, [], {})
+    }
 
 
 def for_this_version(settings: dict[str, Any]) -> dict[str, Any]:

@@ -91,9 +91,12 @@ def test_normalizer_tables_equal_the_stock_normalizers(name):
         *" ae\r\n" * 200,
     ]
     # Long enough for the tables, which short texts do not use.
-    texts = ["".join(rng.choices(chars, k=4)) + " a" * 32 for _ in range(6000)] + [
+    texts = ["".join(rng.choices(chars, k=4)) + " é" * 32 for _ in range(6000)] + [
         "x" * 100,
         "x" * 101,
+        "A\r\nb",
+        "".join(map(chr, range(14, 128))),
+        "\0\1\t\v\n",
     ]
     assert mock(texts).input_ids == stock_twin(mock)(texts).input_ids
 

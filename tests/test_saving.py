@@ -16,7 +16,10 @@ FORMAT_1 = Path(__file__).parent / "format_1"
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {
+        path.relative_to(folder).as_posix(): path.is_file() and path.read_bytes()
+        for path in folder.rglob("*")
+    }
 
 
 def edit_json(path, change):

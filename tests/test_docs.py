@@ -1,0 +1,46 @@
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from transformers import AutoTokenizer
+
+from greedy_tokenizer import base, tokenization_greedy, tokenization_greedy_fast
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/api.md", "docs/mocking.md"])
+def test_python_examples(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    failed, attempted = doctest.testfile(str(ROOT / name), module_relative=False, encoding="utf-8")
+    assert attempted
+    assert not failed
+
+
+@pytest.mark.parametrize("module", [base, tokenization_greedy, tokenization_greedy_fast])
+def test_docstring_examples(module):
+    names = {"AutoTokenizer": AutoTokenizer, **vars(tokenization_greedy_fast)}
+    failed, attempted = doctest.testmod(module, extraglobs=names)
+    assert attempted
+    assert not failed
+
+
+def test_the_readmes_first_command(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    calls = re.findall(r"\.venv/bin/greedy-tokenizer ([^&\n]+)", PAGES[0].read_text("utf-8"))
+    outcomes = [command(*shlex.split(call)) for call in calls]
+    assert [outcome.code for outcome in outcomes] == [0, 0]
+    assert outcomes[1].out.startswith("Hello[15496]  world[995]")
+
+
+def test_links_lead_somewhere():
+    links = [
+        (page, link)
+        for page in PAGES
+        for link in re.findall(r"\]\(([\w./]+)[#)]", page.read_text("utf-8"))
+    ]
+    assert links
+    assert [link for page, link in links if not (page.parent / link).exists()] == []
