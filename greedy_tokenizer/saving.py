@@ -1,6 +1,7 @@
 """Writes the folder that loads anywhere: the tokenizer, its settings, and this code."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ CHAT_FOLDER = "additional_chat_templates"
 # Left from another tokenizer, these would override or contradict what is saved.
 OUTDATED = (CHAT_FILE, CHAT_FOLDER, "added_tokens.json", "special_tokens_map.json")
 
+_SIBLING = re.compile(r"(?<=from \.)\w+(?= import )")
 _AUTO_MAP = ["tokenization_greedy.GreedyTokenizer", "tokenization_greedy_fast.GreedyTokenizerFast"]
 # What loading leaves in `init_kwargs`: it describes this machine, or is saved in another form.
 _TRANSIENT = {
@@ -28,8 +30,23 @@ _TRANSIENT = {
 
 
 def code_files() -> dict[str, bytes]:
-    paths = sorted(Path(__file__).parent.glob("*.py"))
-    return {path.name: path.read_bytes() for path in paths if not path.name.startswith("_")}
+    """Under names that cannot overwrite a project's own `training.py` or `settings.py`."""
+
+    def saved_name(module: str) -> str:
+        return (
+            module if module.startswith(("greedy_", "tokenization_greedy")) else f"greedy_{module}"
+        )
+
+    here, entry = Path(__file__).parent, "tokenization_greedy_fast"
+    # Not all files here: as remote code, this folder may also hold a model's code.
+    modules = {entry, *_SIBLING.findall((here / f"{entry}.py").read_text("utf-8"))}
+    sources = {module: (here / f"{module}.py").read_text("utf-8") for module in sorted(modules)}
+    return {
+        f"{saved_name(module)}.py": _SIBLING.sub(
+            lambda match: saved_name(match[0]), source
+        ).encode()
+        for module, source in sources.items()
+    }
 
 
 def saved_files(

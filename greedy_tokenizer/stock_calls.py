@@ -12,6 +12,7 @@ from .backend import SPARE, BackendPlan
 from .definition import Added
 from .engine import Engine
 from .request import Request, strings_in
+from .text_steps import Head
 from .unknowns import UnknownTextError
 
 
@@ -106,17 +107,29 @@ def explain(
     backend = BackendPlan(replace(definition, unknown_id=unknown_id)).build()
     backend.encode_special_tokens = split_special_tokens
     for where, text in texts:
-        encoding = backend.encode(text, add_special_tokens=False)
-        if unknown_id in encoding.ids:
+        for first, part in _suspects(engine, text, split_special_tokens):
+            encoding = backend.encode(part, add_special_tokens=False)
+            if unknown_id not in encoding.ids:
+                continue
             start, stop = encoding.offsets[encoding.ids.index(unknown_id)]
-            in_words = definition.vocabulary.words.kind in ("prefix", "whole")
-            culprit = (
-                repr(text[start:stop])
-                if in_words
-                else f"{text[start]!r} (U+{ord(text[start]):04X})"
-            )
+            culprit = f"{part[start]!r} (U+{ord(part[start]):04X})"
+            if definition.vocabulary.words.kind in ("prefix", "whole"):
+                culprit = f"the word {part[start:stop]!r:.60}"
             raise ValueError(
-                f"cannot encode {culprit} at position {start} of {where}: no token matches it. "
-                "Set unk_token, or add tokens for it to the vocabulary."
+                f"cannot encode {culprit} at position {first + start} of {where}: no token "
+                "matches it. Set unk_token, or add tokens for it to the vocabulary."
             ) from None
     raise error
+
+
+def _suspects(engine: Engine, text: str, split_special_tokens: bool) -> Iterator[tuple[int, str]]:
+    """Parts with unknown text, and their places: the backend is too slow for all of a corpus."""
+    if engine.encoder is None:
+        yield 0, text
+        return
+    for start, stop in engine.encoder.seams.slices(text, 1 << 16):
+        head = Head.MORE_TEXT if start else Head.NOTHING
+        try:
+            engine.encoder.encode([text[start:stop]], split_special_tokens, head=head)
+        except UnknownTextError:
+            yield start, text[start:stop]

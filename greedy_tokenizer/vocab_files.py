@@ -44,7 +44,7 @@ def source_of_file(path: StrPath, kwargs: dict[str, Any]) -> Source:
         if _SENTENCEPIECE.match(content):
             return source_of_sentencepiece(content)
         text = decode_text(content, path)
-        if text.lstrip()[:1] not in ("[", "{"):
+        if text.lstrip()[:1] not in ("[", "{") and Path(path).suffix.lower() != ".json":
             return _from_lines(path, text, str(kwargs.get("eos_token") or END_OF_TEXT))
         value = read_json(path)
         if isinstance(value, dict) and isinstance(value.get("model"), dict):

@@ -86,6 +86,11 @@ def test_text_that_cannot_be_encoded(cls, options):
         cls(vocab=["a", "b"])(["a", "ab你"], **options)
 
 
+def test_unknown_text_deep_in_a_long_text():
+    with pytest.raises(ValueError, match=r"'X'.*at position 900000 of"):
+        GreedyTokenizerFast(vocab=["a", "b "]).encode_arrays(["ab " * 300_000 + "X"])
+
+
 def test_bad_ids_and_options(small):
     for call in small.decode, small.convert_ids_to_tokens:
         for ids in -100, [5, -100], np.array([5, -100]):

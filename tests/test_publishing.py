@@ -144,7 +144,7 @@ def test_the_trial_load_can_fail(tmp_path):
     with pytest.raises(ValueError, match="wrong ids"):
         build._try_loading(files, ["ab"], [[0]])
     with pytest.raises(ValueError, match="does not load: SyntaxError"):
-        build._try_loading(files | {"base.py": b"("}, ["ab"], [[1]])
+        build._try_loading(files | {"greedy_base.py": b"("}, ["ab"], [[1]])
 
 
 def test_defaults_and_second_runs(hub, publish):

@@ -80,7 +80,7 @@ print(json.dumps([type(ours).__name__, matcher.__module__, [t(texts).input_ids f
     texts, where = real.samples(), {"cwd": tmp_path, "HF_MODULES_CACHE": tmp_path / "modules"}
     name, matcher, results = run_python(code, stdin=texts, **where)
     assert name == "GreedyTokenizerFast"
-    assert re.fullmatch(r"transformers_modules\..*\.kernel", matcher)
+    assert re.fullmatch(r"transformers_modules\..*\.greedy_kernel", matcher)
     assert results == [gpt2(texts).input_ids] * 5
     (tmp_path / "saved/config.json").unlink()
     assert contents(tmp_path / "again") == contents(tmp_path / "saved")
@@ -106,7 +106,9 @@ def test_padding_with_an_ordinary_token_keeps_the_ids(cls, small, tmp_path):
 def test_files_of_an_earlier_tokenizer_do_not_come_back(cls, small, tmp_path):
     real.source("smollm2").save_pretrained(tmp_path)
     (tmp_path / "model.safetensors").write_bytes(b"weights")
+    (tmp_path / "training.py").write_bytes(b"mine")
     small.save_pretrained(tmp_path)
+    assert (tmp_path / "training.py").read_bytes() == b"mine"
     loaded = cls.from_pretrained(tmp_path)
     assert (loaded.chat_template, loaded.get_vocab()) == (None, small.get_vocab())
     assert (tmp_path / "model.safetensors").read_bytes() == b"weights"

@@ -19,7 +19,7 @@ from .vocabularies import IN_WORDS, saved
 VOCABULARIES = ("gpt2", "world", "mistral", "tekken")
 PIPELINES = ("t5", "xlm-r", "bert", "mbert", "gpt2" + IN_WORDS, "tekken" + IN_WORDS)
 
-_LARGE, _MEDIUM, _SMALL = 16_000_000, 2_000_000, 1_000_000  # bytes of each file
+_LARGE, _MEDIUM, _SMALL = 16_000_000, 2_000_000, 500_000  # bytes of each file
 _ON_GPT2 = {"gigatoken", "tokenizers 1", "as_hf", "GPT-2 stock"}
 # The bare greedy peers know no special tokens, and do not read `▁` as a space.
 _BEYOND_PEERS = re.compile(r"</?s>|<unk>|<pad>|<\|endoftext\|>|\[/?[A-Z_]+\]|▁")
@@ -52,7 +52,7 @@ _ROWS = [
     Row("`tok(text, truncation=True)`, 80 characters", "call with options", {("source",): 3}),
     Row("`batch_decode`", "batch_decode", {("GPT-2 stock",): 5}),
     Row("`decode` of one id", "decode one", {("GPT-2 stock",): 1}),
-    Row("pairs", "pairs", {("source",): 3}),
+    Row("pairs", "pairs", {("source",): 3}, _SMALL // 2),
     Row("truncation", "truncation", {("source",): 3}),
     Row("`apply_chat_template`", "chat", {("source",): 3}),
     Row("an added token every 20 characters", "dense", {("source",): 3}),
@@ -160,17 +160,20 @@ class Contenders(ExitStack):
 _expected: dict[tuple[Any, ...], list[int]] = {}
 
 
-def _run(args: Namespace, scratch: Path, rows: list[Row], vocabulary: str) -> Iterator[Result]:
-    for threads in args.threads:
+def _run(
+    args: Namespace, scratch: Path, rows: list[Row], vocabulary: str, counts: list[int]
+) -> Iterator[Result]:
+    for threads in counts:
         with Contenders(args, scratch, vocabulary, threads) as contenders:
-            for row in rows:
+            # Single short calls use one thread whatever is on offer, so once is enough for them.
+            for row in (r for r in rows if r.task not in _CALLS or threads == counts[-1]):
                 for path in args.files if args.only in row.name else ():
                     yield from contenders.run(row, path)
 
 
 def run_interfaces(args: Namespace, scratch: Path) -> Iterator[Result]:
     for vocabulary in args.vocabularies:
-        yield from _run(args, scratch, _ROWS, vocabulary)
+        yield from _run(args, scratch, _ROWS, vocabulary, args.threads)
         if args.only in "two threads":
             yield from _scaling(args, scratch, vocabulary)
 
@@ -202,6 +205,6 @@ def run_pipelines(args: Namespace, scratch: Path) -> Iterator[Result]:
             if vocabulary.endswith(IN_WORDS)
             else "a normalizer and word splitter"
         )
-        yield from _run(
-            args, scratch, [Row(f"`tok(batch)` with {kind}", "batch", {("source",): 2})], vocabulary
-        )
+        row = Row(f"`tok(batch)` with {kind}", "batch", {("source",): 2}, _MEDIUM // 2)
+        # These use one thread of ours, so the most threads for the source is the worst case.
+        yield from _run(args, scratch, [row], vocabulary, [max(args.threads)])
