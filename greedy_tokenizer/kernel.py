@@ -79,7 +79,9 @@ def _lay_out(
 ) -> int:
     """Fill the table breadth first. Returns its size, or 0 if it needs more room.
 
-    A queue entry is a node, its depth, and the first of a linked list of the keys below it.
+    A queue entry is a node, its depth, and the first of a linked list of the keys below it. By
+    byte, `work` holds: whether the node has that child, the keys below the child, and the key that
+    ends there. Its last row lists the children.
     """
     free_from, links, done, queued = _LEAF_BASE + 256, 2, 0, 1
     while done < queued:
@@ -143,7 +145,10 @@ def _lay_out(
 
 @inlined
 def _step(cell: int, byte: int, label: Array, base_behind: Array) -> int:
-    """The node that `byte` leads to, with flags for how far the walk fell back."""
+    """The node that `byte` leads to, with flags for how far the walk fell back.
+
+    `base_behind` leads from a node's base to the base of its fallback.
+    """
     base = uint64(uint32(cell))
     record = choose(label[base + byte] == byte, base, cell >> uint64(32)) + byte
     if likely(label[record & uint64(_NODE)] == byte):
@@ -175,6 +180,7 @@ def _match(
         size, offset = uint64(min(len(stream) - first, _BLOCK)), uint64(first)
         stride = size // uint64(_LANES) if size >= 16 * _LANES else uint64(0)
 
+        # Guess.
         for lane in range(_LANES):
             lanes[lane] = cells[_ROOT]
         for column in range(stride):
@@ -184,6 +190,7 @@ def _match(
                 records[at + one], lanes[lane] = record, cells[record & node_bits]
                 at += stride
 
+        # Walk truly, skipping the rest of a lane as soon as its guess agrees.
         records[0], at = node, uint64(0)
         while at < size:
             record = _step(cells[node], uint64(stream[offset + at]), label, base_behind)
@@ -194,6 +201,7 @@ def _match(
                 at = (at + stride - one) // stride * stride
                 node = records[at] & node_bits
 
+        # Collect the pops of each node that fell back.
         for at in range(size + one, size + uint64(WIDTH)):
             records[at] = 0
         for group in range(0, np.int64(size), WIDTH):

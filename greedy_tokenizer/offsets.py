@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .added_tokens import WHITE_SPACE
-from .backend import BackendPlan
+from .backend_model import BackendModel
 from .definition import Definition
 from .lexicon import ADDED_ID, TAIL_BYTES, Ids
 from .spelling import SPACE_LETTER
@@ -52,7 +52,7 @@ class Offsets:
 
     @cached_property
     def _token_margins(self) -> Spans:
-        names = BackendPlan(self._definition).names  # what the stock post-processor looks at
+        names = BackendModel(self._definition).names  # what the stock post-processor looks at
         names += self._definition.tokens[len(names) :]
         return np.array([_margins(name) for name in names], np.int64).T
 

@@ -5,7 +5,8 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from .backend import SPARE, WORD_END, BackendPlan, is_ours, own_sections
+from .backend import BackendPlan, is_ours, own_sections
+from .backend_model import SPARE, WORD_END
 from .components import SECTIONS, Document, Sections, Step, steps_of, stock_tokenizer
 from .definition import Added, Definition
 from .vocabulary import Vocabulary, WordRule, tokens_by_id

@@ -8,7 +8,8 @@ from typing import Any, NoReturn
 from tokenizers import Encoding
 from transformers import PreTrainedTokenizerFast
 
-from .backend import SPARE, BackendPlan
+from .backend import BackendPlan
+from .backend_model import SPARE
 from .definition import Added
 from .engine import Engine
 from .request import Request, strings_in

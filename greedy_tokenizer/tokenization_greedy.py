@@ -41,6 +41,7 @@ from .arrays import *
 from .arrow import *
 from .backend import *
 from .backend_edits import *
+from .backend_model import *
 from .compiling import *
 from .components import *
 from .decoding import *

@@ -76,6 +76,7 @@ from .added_tokens import *
 from .arrow import *
 from .backend import *
 from .backend_edits import *
+from .backend_model import *
 from .compiling import *
 from .decoding import *
 from .definition import *

@@ -10,6 +10,7 @@ from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from ..base import load_other
 from ..saved_format import MANIFEST
 from ..tokenization_greedy_fast import GreedyTokenizerFast
+from .http_errors import http_status
 from .terminal import note
 
 
@@ -25,18 +26,6 @@ def _loading(name: str) -> Iterator[None]:
         raise ValueError(
             f"{name} is no file or folder, and no Hub repo that loads: {reason}"
         ) from error
-
-
-def causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error is not None:
-        yield error
-        error = error.__cause__
-
-
-def http_status(error: BaseException) -> int:
-    """Of the response behind an error, however deeply transformers has wrapped it; else 0."""
-    responses = (getattr(cause, "response", None) for cause in causes(error))
-    return next((response.status_code for response in responses if response is not None), 0)
 
 
 def open_source(name: str, revision: str | None = None, trust_remote_code: bool = False) -> Any:

@@ -8,7 +8,7 @@ from huggingface_hub import HfApi, get_token
 from huggingface_hub.utils import validate_repo_id
 
 from ...saving import save_folder
-from ..opening import causes, http_status
+from ..http_errors import causes, http_status
 from ..terminal import one_line
 from .build import CARD_FILE, build_repo
 from .card import SIGNATURE
