@@ -23,7 +23,8 @@ ROOT = Path(__file__).parents[1]
 TWO = '[[repo]]\nid = "one"\nsource = "v.json"\n[[repo]]\nid = "two"\nsource = "v.json"\n'
 # Each trial load takes seconds, and the client waits between retries: most tests skip both.
 QUICK = """
-import sys, time
+import os, sys, time
+os.environ.update(HF_HUB_VERBOSITY="error", TRANSFORMERS_VERBOSITY="error")
 from greedy_tokenizer.tools.cli import main
 from greedy_tokenizer.tools.publishing import build
 build._try_loading = lambda *arguments: None
@@ -40,7 +41,6 @@ def hub(tmp_path):
         "HF_HOME": str(tmp_path / "home"),
         "HF_HUB_CACHE": str(tmp_path / "home/hub"),
         "HF_TOKEN": TOKEN,
-        "HF_HUB_VERBOSITY": "error",
         "HF_HUB_DISABLE_XET": "1",
         "HF_HUB_DISABLE_TELEMETRY": "1",
     }
