@@ -1,6 +1,6 @@
 """Texts to arrays of ids: write the stream, match it, and do that on all threads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -157,12 +157,15 @@ class Encoder:
             written = [writer.write(as_str(text), job.head, split, notes) for text in texts]
             return _framed(written, job)
         written = writer.add_prefixes(encoded, job.head)
+        suspects: Iterable[int] = range(len(texts))
         if len(texts) > 1 or sum(map(len, texts)) >= _SHORT:
             stream = _framed(written, job)
-            if not self._matcher.contains(stream, writer.needles):
+            hits = [n for n in writer.needles if self._matcher.contains(stream, n)]
+            if not hits:
                 return stream
-        for index, text in enumerate(map(as_str, texts) if is_utf8(texts) else texts):
-            if not writer.needs_only_prefixes(text):
+            suspects = _holding(stream, hits, len(texts))
+        for index in suspects:
+            if not writer.needs_only_prefixes(text := as_str(texts[index])):
                 written[index] = writer.write(text, job.head, split, notes)
         return _framed(written, job)
 
@@ -173,6 +176,21 @@ def is_utf8(texts: Texts) -> bool:
 
 def as_str(text: str | memoryview) -> str:
     return text if isinstance(text, str) else str(text, "utf-8")
+
+
+def _holding(stream: bytes, needles: list[bytes], count: int) -> Iterable[int]:
+    """The indices of the texts that have a needle, in order."""
+    if count == 1 or not all(needles):
+        return range(count)
+    data = np.frombuffer(stream, np.uint8)
+    places = []
+    for needle in needles:
+        found = np.flatnonzero(data[:-2] == needle[0])
+        for shift, byte in enumerate(needle[1:], 1):
+            found = found[data[found + shift] == byte]
+        places.append(found)
+    ends = np.flatnonzero(data == END[0])
+    return sorted(set(ends.searchsorted(np.concatenate(places)).tolist()))
 
 
 def _framed(texts: list[bytes], job: Job) -> bytes:

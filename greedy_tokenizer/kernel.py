@@ -279,10 +279,7 @@ class Kernel:
         starts = np.empty(texts + 1, np.int64)
         return out[: _match(stream, *self._table, out, starts)], starts
 
-    def contains(self, stream: bytes, needles: tuple[bytes, ...]) -> bool:
+    def contains(self, stream: bytes, needle: bytes) -> bool:
         # Padding lets the vector loads run over a short stream. Its last two bytes are markers.
         stream = stream.ljust(WIDTH + 2, END)
-        return any(
-            _contains(stream, int.from_bytes(needle, "little"), 256 ** len(needle) - 1)
-            for needle in needles
-        )
+        return _contains(stream, int.from_bytes(needle, "little"), 256 ** len(needle) - 1)

@@ -40,8 +40,8 @@ class Matcher(Protocol):
     def match(self, stream: bytes, texts: int) -> tuple[Ids, Positions]:
         """The ids without `END_ID`, and the `texts + 1` places where texts start and stop."""
 
-    def contains(self, stream: bytes, needles: tuple[bytes, ...]) -> bool:
-        """Whether any needle, of one to three bytes, is in the stream."""
+    def contains(self, stream: bytes, needle: bytes) -> bool:
+        """Whether the needle, of at most three bytes, is in the stream."""
 
 
 class Lexicon:

@@ -32,5 +32,5 @@ class SamMatcher:
         ends = np.flatnonzero(ids == END_ID)[:texts]
         return ids[ids != END_ID], np.append(0, ends - np.arange(texts))
 
-    def contains(self, stream: bytes, needles: tuple[bytes, ...]) -> bool:
-        return any(needle in stream for needle in needles)
+    def contains(self, stream: bytes, needle: bytes) -> bool:
+        return needle in stream

@@ -16,7 +16,7 @@ from .text_steps import Head, Prefix, Substitution, UnsupportedStepError, normal
 from .trie_regex import longest_of
 from .word_splitting import Splitter, pre_tokenizer_steps
 
-_MAX_NEEDLES = 8
+_MAX_NEEDLES = 24  # each costs about a seventieth of the matching
 
 # Whether it is an added token, its start and stop in its text, and its characters in the stream.
 Part = tuple[bool, int, int, int]
