@@ -120,6 +120,13 @@ def test_a_text_file_is_one_document_however_long(encode, tmp_path, name, newlin
     assert read_output(tmp_path / "out") == [tokenizer.encode(text, **options)]
 
 
+@pytest.mark.parametrize("size", [500_000, 1_500_000, 12_000_000])
+def test_long_json_lines(encode, expected, tmp_path, size):
+    texts = ["before", "a word, " * (size // 8), "after"]
+    encode("a.jsonl", json_lines(texts))
+    assert read_output(tmp_path / "out") == expected(texts)
+
+
 def test_folders_globs_and_lines(command, saved, expected, tmp_path):
     (tmp_path / "in/deep").mkdir(parents=True)
     (tmp_path / "in/b.txt").write_bytes(b"two\r\n\r\n three")

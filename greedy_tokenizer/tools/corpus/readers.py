@@ -20,6 +20,7 @@ from .inputs import Span
 BLOCK = 1 << 22
 MAX_DOCUMENT = 1 << 30
 _SEAM_MARGIN = 1 << 17  # more than a seam needs to see after itself
+_MAX_ARROW_LINE = 1 << 19  # Arrow's JSON parser refuses very long lines
 _MAX_ROWS = 1 << 13
 
 
@@ -126,6 +127,10 @@ def _lines(whole: pa.Array) -> pa.Array:
 
 def _json_texts(block: bytes, column: str) -> pa.ChunkedArray:
     _as_array(block).validate(full=True)
+    ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+    if np.diff(ends, prepend=0, append=len(block)).max() > _MAX_ARROW_LINE:
+        lines = (line.decode() for line in block.split(b"\n") if line.strip())
+        return pa.chunked_array([list(map(_json_check(column), lines))], pa.large_string())
     schema = pa.schema([(column, pa.large_string())])
     return pyarrow.json.read_json(
         pa.BufferReader(block),
@@ -134,8 +139,10 @@ def _json_texts(block: bytes, column: str) -> pa.ChunkedArray:
     )[column]
 
 
-def _json_check(column: str) -> Callable[[str], None]:
-    def check(line: str) -> None:
+def _json_check(column: str) -> Callable[[str], str]:
+    """Reads one line's text, slowly, and says exactly what is wrong with it."""
+
+    def check(line: str) -> str:
         try:
             pairs = json.loads(line, object_pairs_hook=tuple)
         except (json.JSONDecodeError, RecursionError) as error:
@@ -156,13 +163,13 @@ def _json_check(column: str) -> Callable[[str], None]:
                 else "is not a string"
             )
             raise ValueError(f"the field {column!r} {problem}")
-        next(strings_in(values[0], f"the field {column!r}"))
+        return next(strings_in(values[0], f"the field {column!r}"))[1]
 
     return check
 
 
 def _located(
-    span: Span, offset: int, block: bytes, check: Callable[[str], None] | None
+    span: Span, offset: int, block: bytes, check: Callable[[str], str] | None
 ) -> ValueError | None:
     """Arrow does not say where a fault is, so go through the block again, slowly."""
     for number, line in enumerate(block.split(b"\n"), _line_number(span, offset)):
