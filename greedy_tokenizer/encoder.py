@@ -73,7 +73,7 @@ class Encoder:
     ) -> Ragged:
         """`before` and `after` go around each text. Only a lone text can have another `head`."""
         total = sum(map(len, texts)) + _TEXT_COST * len(texts)
-        if total < 2 * _MIN_JOB or not texts:
+        if total < 2 * _MIN_JOB:
             return self.run(Job(texts, before, after, head), split_special_tokens, with_spans)
         # Only the matcher runs without the GIL, so threads help only where it is most of the work.
         threads = thread_count() if self.writer.is_simple else 1

@@ -39,10 +39,11 @@ def read_span(span: Span, column: str, seams: Seams | None) -> Iterator[Batch]:
         for offset, block in _line_blocks(span):
             try:
                 whole = _as_array(block)
+                whole.validate(full=True)
                 texts = _json_texts(block, column) if span.kind == "json" else _lines(whole)
                 yield Batch(utf8_views(texts))
             except ValueError as error:
-                check = _json_check(column) if span.kind == "json" else None
+                check = _line_reader(column) if span.kind == "json" else None
                 raise _located(span, offset, block, check) or ValueError(
                     f"{span.path}, from line {_line_number(span, offset)}: {error}"
                 ) from None
@@ -120,17 +121,15 @@ def _as_array(data: bytes) -> pa.Array:
 
 
 def _lines(whole: pa.Array) -> pa.Array:
-    whole.validate(full=True)
     lines = pc.ascii_rtrim(pc.split_pattern(whole, "\n").flatten(), "\r")
     return lines.filter(pc.greater(pc.binary_length(pc.ascii_trim_whitespace(lines)), 0))
 
 
 def _json_texts(block: bytes, column: str) -> pa.ChunkedArray:
-    _as_array(block).validate(full=True)
     ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
     if np.diff(ends, prepend=0, append=len(block)).max() > _MAX_ARROW_LINE:
         lines = (line.decode() for line in block.split(b"\n") if line.strip())
-        return pa.chunked_array([list(map(_json_check(column), lines))], pa.large_string())
+        return pa.chunked_array([list(map(_line_reader(column), lines))], pa.large_string())
     schema = pa.schema([(column, pa.large_string())])
     return pyarrow.json.read_json(
         pa.BufferReader(block),
@@ -139,7 +138,7 @@ def _json_texts(block: bytes, column: str) -> pa.ChunkedArray:
     )[column]
 
 
-def _json_check(column: str) -> Callable[[str], str]:
+def _line_reader(column: str) -> Callable[[str], str]:
     """Reads one line's text, slowly, and says exactly what is wrong with it."""
 
     def check(line: str) -> str:
