@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
+import numpy as np
+
 try:
     import numba
     from llvmlite import ir
@@ -14,6 +16,7 @@ except ImportError as error:
     raise ImportError("the kernel needs numba: pip install numba") from error
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Array = np.ndarray
 
 WIDTH = 64  # the elements that `bits_where` looks at
 
@@ -25,14 +28,28 @@ uint64: Callable[[Any], int] = numba.uint64
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def compiled(function: Function) -> Function:
-    """Compile on first use, to run without the GIL."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+def _compile(function: Function, nogil: bool) -> Function:
+    """Compile on first use."""
+    dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
     # numba's cache key leaves out the bounds checks.
     if not numba.config.BOUNDSCHECK:
         with suppress(RuntimeError):  # no folder is writable, so each process compiles
             dispatcher.enable_caching()
     return cast(Function, dispatcher)
+
+
+def compiled(function: Function) -> Function:
+    return _compile(function, nogil=True)
+
+
+def compiled_with_gil(function: Function) -> Function:
+    return _compile(function, nogil=False)
+
+
+def python_function(name: str, result: str, *arguments: str) -> Callable[..., int]:
+    """A function of the interpreter, for code that holds the GIL. Types go by numba's names."""
+    kinds = [getattr(numba.types, kind) for kind in (result, *arguments)]
+    return cast(Callable[..., int], numba.types.ExternalFunction(name, kinds[0](*kinds[1:])))
 
 
 def inlined(function: Function) -> Function:
@@ -94,7 +111,32 @@ def lowest_bit(_context: Any, bits: Any) -> Any:
     def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.true_bit)
 
+    return numba.int64(bits), generate
+
+
+@intrinsic
+def bit_count(_context: Any, bits: Any) -> Any:
+    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
     return bits(bits), generate
+
+
+def _vector_at(target: Any, builder: Any, kind: Any, array: Any, first: Any, length: int) -> Any:
+    """A pointer to `length` elements, counted as if the array were flat."""
+    view = target.make_array(kind)(target, builder, array)
+    if target.enable_boundscheck:
+        for index in first, builder.add(first, first.type(length - 1)):
+            cgutils.do_boundscheck(target, builder, index, view.nitems)
+    vector = ir.VectorType(target.get_data_type(kind.dtype), length)
+    return builder.bitcast(builder.gep(view.data, [first]), vector.as_pointer())
+
+
+def _spread(builder: Any, scalar: Any, vector: Any) -> Any:
+    element = builder.trunc(scalar, vector.element)
+    single = builder.insert_element(vector(None), element, cgutils.int32_t(0))
+    everywhere = ir.Constant(ir.VectorType(cgutils.int32_t, vector.count), None)
+    return builder.shuffle_vector(single, single, everywhere)
 
 
 @intrinsic
@@ -102,21 +144,24 @@ def bits_where(_context: Any, array: Any, _first: Any, _mask: Any, _value: Any) 
     """Bit `i` tells if `array[first + i] & mask == value`, for `WIDTH` elements at once."""
 
     def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        view, first = target.make_array(array)(target, builder, arguments[0]), arguments[1]
-        if target.enable_boundscheck:
-            for index in first, builder.add(first, first.type(WIDTH - 1)):
-                cgutils.do_boundscheck(target, builder, index, view.nitems)
-        vector = ir.VectorType(target.get_data_type(array.dtype), WIDTH)
-        everywhere = ir.Constant(ir.VectorType(cgutils.int32_t, WIDTH), None)
-
-        def spread(scalar: Any) -> Any:
-            element = builder.trunc(scalar, vector.element)
-            single = builder.insert_element(vector(None), element, cgutils.int32_t(0))
-            return builder.shuffle_vector(single, single, everywhere)
-
-        address = builder.bitcast(builder.gep(view.data, [first]), vector.as_pointer())
-        masked = builder.and_(builder.load(address, align=1), spread(arguments[2]))
-        equal = builder.icmp_unsigned("==", masked, spread(arguments[3]))
+        source, first, *scalars = arguments
+        found = builder.load(_vector_at(target, builder, array, source, first, WIDTH), align=1)
+        mask, value = (_spread(builder, scalar, found.type) for scalar in scalars)
+        equal = builder.icmp_unsigned("==", builder.and_(found, mask), value)
         return builder.bitcast(equal, ir.IntType(WIDTH))
 
     return numba.uint64(array, numba.int64, numba.int64, numba.int64), generate
+
+
+@intrinsic
+def add_row(_context: Any, out: Any, _at: Any, table: Any, _row: Any, _addend: Any) -> Any:
+    """`out[at:at + 8] = table[row] + addend`, as one vector."""
+
+    def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        destination, at, source, row, addend = arguments
+        first = builder.mul(row, row.type(8))
+        values = builder.load(_vector_at(target, builder, table, source, first, 8), align=1)
+        sums = builder.add(values, _spread(builder, addend, values.type))
+        builder.store(sums, _vector_at(target, builder, out, destination, at, 8), align=1)
+
+    return numba.void(out, numba.int64, table, numba.int64, numba.int64), generate

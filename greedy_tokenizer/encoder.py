@@ -1,24 +1,26 @@
 """Texts to arrays of ids: write the stream, match it, and do that on all threads."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect
+from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from itertools import pairwise
+from itertools import accumulate, chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .definition import Definition
-from .lexicon import ADDED_ID, END, SLOT, Ids, Matcher, Positions, lexicon_of
+from .lexicon import ADDED_ID, END, SLOT, Finder, Ids, Matcher, Positions, lexicon_of
 from .offsets import Offsets, Spans
 from .seams import Seams
 from .stream import Notes, StreamWriter
+from .template import Template
 from .text_steps import Head
 from .threads import in_turns, thread_count
 from .unknowns import resolve_unknowns
 
 # Characters in a job: enough to outweigh handing it to a thread, few enough to stay in the cache.
-_MIN_JOB, _MAX_JOB = 1 << 16, 1 << 18
-_SHORT = 1 << 11  # below this, a regex finds added tokens sooner than a call of the matcher
+_MIN_JOB, _MAX_JOB = 1 << 15, 1 << 18
+_LAST_END = END + END
 _TEXT_COST = 32  # what a text costs beyond its characters
 _CHARS_PER_TOKEN = 8  # a generous first guess
 
@@ -43,23 +45,35 @@ class Job(NamedTuple):
 
 
 class Encoder:
-    def __init__(self, definition: Definition, writer: StreamWriter, kind: type[Matcher]) -> None:
+    def __init__(
+        self, definition: Definition, writer: StreamWriter, template: Template, kind: type[Matcher]
+    ) -> None:
         self._definition, self._lexicon = definition, lexicon_of(definition)
-        self._matcher = self._lexicon.matcher(kind)
+        self.matcher = self._lexicon.matcher(kind)
+        needles = writer.needles if writer.is_simple else None
+        self._find: Finder = kind.finder(needles) if needles else lambda _stream, _start: -1
         self._needs_resolving = writer.splits_words or not self._lexicon.covers_all_text
         self.writer, self.seams = writer, Seams(writer, self._lexicon)
+        # With `add_prefix_space`, trimming depends on a token's place in its window.
+        trimming = [step["add_prefix_space"] for step in template.trimming]
+        self.knows_offsets = writer.knows_offsets and trimming in ([], [False])
+        self._trims = bool(trimming)
 
     @cached_property
-    def offsets(self) -> Offsets:
+    def _offsets(self) -> Offsets:
         return Offsets(self._definition)
 
     def encode_one(self, text: str, split_special_tokens: bool) -> list[int]:
         """The short way, for calls whose time is all overhead."""
-        if len(text) < _SHORT and self.writer.needs_only_prefixes(text):
-            (data,) = self.writer.add_prefixes([text.encode()], Head.NOTHING)
-            ids: list[int] = self._matcher.match(data + b"\xff\xff", 1)[0].tolist()
-            if not (self._needs_resolving and ids and max(ids) > ADDED_ID):
-                return ids
+        if len(text) < _MIN_JOB and self.writer.is_simple:
+            stream = text.encode()
+            for step in self.writer.prefixes:
+                stream = step.add_to(stream, step.utf8)
+            stream += _LAST_END
+            if self._find(stream, 0) < 0:
+                ids: list[int] = self.matcher.match(stream, 1)[0].tolist()
+                if not (self._needs_resolving and ids and max(ids) > ADDED_ID):
+                    return ids
         return self.encode([text], split_special_tokens).ids.tolist()
 
     def encode(
@@ -73,12 +87,11 @@ class Encoder:
     ) -> Ragged:
         """`before` and `after` go around each text. Only a lone text can have another `head`."""
         total = sum(map(len, texts)) + _TEXT_COST * len(texts)
-        if total < 2 * _MIN_JOB:
+        if total < 4 * _MIN_JOB:
             return self.run(Job(texts, before, after, head), split_special_tokens, with_spans)
         # Only the matcher runs without the GIL, so threads help only where it is most of the work.
-        threads = thread_count() if self.writer.is_simple else 1
-        size = min(max(total // (4 * threads), _MIN_JOB), _MAX_JOB)
-        jobs = list(self._jobs(Job(texts, before, after, head), size))
+        threads = min(thread_count(), total // (2 * _MIN_JOB)) if self.writer.is_simple else 1
+        jobs = self._jobs(Job(texts, before, after, head), threads)
         run = partial(self.run, split_special_tokens=split_special_tokens, with_spans=with_spans)
         collector = _Collector(len(texts), total)
         in_turns(jobs, run, collector.add, threads)
@@ -88,7 +101,7 @@ class Encoder:
         self, texts: Sequence[str], split_special_tokens: bool, count: int, side: str
     ) -> Ragged:
         """Like `encode`, but a long text gives only `count` or more ids of its start or end."""
-        size = max(count * _CHARS_PER_TOKEN, _MIN_JOB // 8)
+        size = max(count * _CHARS_PER_TOKEN, _MIN_JOB // 4)
         if max(map(len, texts), default=0) < 2 * size:
             return self.encode(texts, split_special_tokens)
         results = [
@@ -111,30 +124,39 @@ class Encoder:
             size *= 2
         return self.encode([text], split).ids
 
-    def _jobs(self, whole: Job, size: int) -> Iterator[Job]:
-        texts = whole.texts
-        lengths = np.fromiter(map(len, texts), np.int64, len(texts)) + _TEXT_COST
-        ends = np.cumsum(lengths)
-        is_long = lengths > size * 3 // 2
-        # A job starts with each new multiple of `size`, and on both sides of a long text.
-        breaks = (ends[1:] // size != ends[:-1] // size) | is_long[1:] | is_long[:-1]
-        for first, stop in pairwise([0, *(np.flatnonzero(breaks) + 1).tolist(), len(texts)]):
-            job = whole._replace(texts=texts[first:stop], size=int(lengths[first:stop].sum()))
-            if not is_long[first]:
-                yield job
+    def _jobs(self, whole: Job, threads: int) -> Iterator[Job]:
+        texts, before, after, head = whole[:4]
+        bounds = np.fromiter(chain([0], map(len, texts)), np.int64, len(texts) + 1)
+        bounds[1:] = (bounds[1:] + _TEXT_COST).cumsum()
+        first = start = 0  # the next text, and how much of it has been given out
+        while first < len(texts):
+            done, text = int(bounds[first]) + start, texts[first]
+            # Jobs shrink towards the end, so that the threads finish together.
+            size = min(max((int(bounds[-1]) - done) // (2 * threads), _MIN_JOB), _MAX_JOB)
+            if not start and len(text) <= size * 3 // 2:
+                stop = max(int(bounds.searchsorted(done + size, "right")) - 1, first + 1)
+                yield Job(texts[first:stop], before, after, head, None, int(bounds[stop]) - done)
+                first = stop
                 continue
-            for start, end in self.seams.slices(texts[first], size):
-                part = job._replace(before=(), head=Head.MORE_TEXT) if start else job
-                after = job.after if end == len(texts[first]) else ()
-                yield part._replace(after=after, part=slice(start, end), size=end - start)
+            end = self.seams.end_of_slice(text, start, size)
+            is_last = end == len(text)
+            yield Job(
+                texts[first : first + 1],
+                () if start else before,
+                after if is_last else (),
+                Head.MORE_TEXT if start else head,
+                slice(start, end),
+                end - start,
+            )
+            first, start = (first + 1, 0) if is_last else (first, end)
 
     def run(self, job: Job, split_special_tokens: bool, with_spans: bool = False) -> Ragged:
         """Encode one job on this thread. Spans need a job without template tokens."""
         texts = job.texts if job.part is None else [job.texts[0][job.part]]
         notes = Notes([], [] if with_spans else None)
         stream = self._stream(job, texts, split_special_tokens, notes)
-        ids, starts = self._matcher.match(stream, len(texts))
-        spans = None if notes.parts is None else self.offsets.spans(ids, notes.parts)
+        ids, starts = self.matcher.match(stream, len(texts))
+        spans = None if notes.parts is None else self._offsets.spans(ids, notes.parts)
         if spans is not None and job.part is not None:
             spans += job.part.start
         if notes.added_ids:
@@ -143,6 +165,8 @@ class Encoder:
             whole_words = self._lexicon.words.kind in ("prefix", "whole")
             unknown_id = self._definition.unknown_id
             ids, starts, spans = resolve_unknowns(ids, starts, spans, unknown_id, whole_words)
+        if spans is not None and self._trims:
+            self._offsets.trim(ids, spans, lambda at: as_str(job.texts[bisect(starts, at) - 1]))
         for place, token_id in enumerate(job.before):
             ids[starts[:-1] + place] = token_id
         for place, token_id in enumerate(job.after, -len(job.after)):
@@ -156,18 +180,18 @@ class Encoder:
         if notes.parts is not None or not writer.is_simple:
             written = [writer.write(as_str(text), job.head, split, notes) for text in texts]
             return _framed(written, job)
-        written = writer.add_prefixes(encoded, job.head)
-        suspects: Iterable[int] = range(len(texts))
-        if len(texts) > 1 or sum(map(len, texts)) >= _SHORT:
-            stream = _framed(written, job)
-            hits = [n for n in writer.needles if self._matcher.contains(stream, n)]
-            if not hits:
-                return stream
-            suspects = _holding(stream, hits, len(texts))
-        for index in suspects:
-            if not writer.needs_only_prefixes(text := as_str(texts[index])):
-                written[index] = writer.write(text, job.head, split, notes)
-        return _framed(written, job)
+        for step in writer.prefixes if job.head is Head.NOTHING else ():
+            encoded = list(map(step.add_to, encoded, repeat(step.utf8)))
+        stream = _framed(encoded, job)
+        if (found := self._find(stream, 0)) < 0:
+            return stream
+        frame = len(job.before) + len(job.after) + len(END)
+        ends = list(accumulate(len(data) + frame for data in encoded))
+        while found >= 0:
+            index = bisect(ends, found)
+            encoded[index] = writer.write(as_str(texts[index]), job.head, split, notes)
+            found = self._find(stream, ends[index])
+        return _framed(encoded, job)
 
 
 def is_utf8(texts: Texts) -> bool:
@@ -176,21 +200,6 @@ def is_utf8(texts: Texts) -> bool:
 
 def as_str(text: str | memoryview) -> str:
     return text if isinstance(text, str) else str(text, "utf-8")
-
-
-def _holding(stream: bytes, needles: list[bytes], count: int) -> Iterable[int]:
-    """The indices of the texts that have a needle, in order."""
-    if count == 1 or not all(needles):
-        return range(count)
-    data = np.frombuffer(stream, np.uint8)
-    places = []
-    for needle in needles:
-        found = np.flatnonzero(data[:-2] == needle[0])
-        for shift, byte in enumerate(needle[1:], 1):
-            found = found[data[found + shift] == byte]
-        places.append(found)
-    ends = np.flatnonzero(data == END[0])
-    return sorted(set(ends.searchsorted(np.concatenate(places)).tolist()))
 
 
 def _framed(texts: list[bytes], job: Job) -> bytes:

@@ -48,7 +48,7 @@ class Engine:
         except UnsupportedStepError:
             return None
         matcher = self._matcher()
-        return Encoder(self.definition, writer, matcher) if matcher else None
+        return Encoder(self.definition, writer, self.template, matcher) if matcher else None
 
     @cached_property
     def _shared_backend(self) -> Tokenizer:

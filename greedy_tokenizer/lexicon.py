@@ -5,6 +5,7 @@ bytes that UTF-8 never uses, and comes back as ids above the largest vocabulary.
 """
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Protocol
 from weakref import WeakKeyDictionary
@@ -17,6 +18,7 @@ from .vocabulary import MAX_TOKENS, Vocabulary
 
 Ids = NDArray[np.int32]
 Positions = NDArray[np.int64]
+Finder = Callable[[bytes, int], int]  # like `bytes.find`, for several needles
 
 END = b"\xff"  # closes a text; a stream has one more after its last text
 SLOT = b"\xfe"  # keeps a place for a template's token
@@ -40,8 +42,12 @@ class Matcher(Protocol):
     def match(self, stream: bytes, texts: int) -> tuple[Ids, Positions]:
         """The ids without `END_ID`, and the `texts + 1` places where texts start and stop."""
 
-    def contains(self, stream: bytes, needle: bytes) -> bool:
-        """Whether the needle, of at most three bytes, is in the stream."""
+    @staticmethod
+    def finder(needles: list[bytes]) -> Finder: ...
+
+    @staticmethod
+    def rows_of(objects: NDArray[np.object_], keys: Ids, lengths: Positions) -> list[list[Any]]:
+        """`objects[keys]`, as lists of these lengths."""
 
 
 class Lexicon:

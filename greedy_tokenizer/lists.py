@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_BLOCK = 1 << 15
+from .lexicon import Ids, Matcher, Positions
+
 _FEW = 256  # below this, the setting up costs more than it saves
 
 _ints: NDArray[np.object_] = np.empty(0, object)
@@ -21,43 +22,40 @@ def _shared_ints(count: int) -> NDArray[np.object_]:
     return ints
 
 
-def split_rows(flat: NDArray[Any], lengths: NDArray[np.int64]) -> list[list[Any]]:
+def split_rows(flat: NDArray[Any], lengths: Positions) -> list[list[Any]]:
     bounds = [0, *lengths.cumsum().tolist()]
     return [flat[start:stop].tolist() for start, stop in pairwise(bounds)]
 
 
-def constant_rows(value: int, lengths: NDArray[np.int64]) -> list[list[int]]:
+def constant_rows(value: int, lengths: Positions) -> list[list[int]]:
     return list(map([value].__mul__, lengths.tolist()))
 
 
-def id_rows(ids: NDArray[Any], lengths: NDArray[np.int64], vocabulary_size: int) -> list[list[int]]:
+def id_rows(
+    matcher: Matcher, ids: Ids, lengths: Positions, vocabulary_size: int
+) -> list[list[int]]:
     if len(ids) < _FEW or ids.max() >= vocabulary_size:  # a template can name any id
         return split_rows(ids, lengths)
-    ints, rows = _shared_ints(vocabulary_size), []
-    ends = lengths.cumsum()
-    block_ends = np.flatnonzero(np.diff(ends // _BLOCK)) + 1
-    for first, stop in pairwise([0, *block_ends.tolist(), len(ends)]):
-        block = ids[ends[first] - lengths[first] : ends[stop - 1]]
-        rows += split_rows(ints.take(block), lengths[first:stop])
-    return rows
+    return matcher.rows_of(_shared_ints(vocabulary_size), ids, lengths)
 
 
 def span_rows(
-    starts: NDArray[np.int64], stops: NDArray[np.int64], lengths: NDArray[np.int64]
+    matcher: Matcher, starts: Positions, stops: Positions, lengths: Positions
 ) -> list[list[tuple[int, int]]]:
     """The texts of a batch repeat the same few spans, so each tuple is made once."""
-    width = int((stops - starts).max(initial=0)) + 1
+    extents = stops - starts
+    width = int(extents.max(initial=0)) + 1
     size = (int(starts.max(initial=0)) + 1) * width
-    if size > 8 * len(starts):
+    if size > min(8 * len(starts), np.iinfo(np.int32).max):
         return split_rows(_tuples(starts, stops), lengths)
-    keys = starts * width + (stops - starts)
+    keys = starts * width + extents
     used = np.zeros(size, bool)
     used[keys] = True
     first, extent = np.divmod(np.flatnonzero(used), width)
     table = np.empty(size, object)
     table[used] = _tuples(first, first + extent)
-    return split_rows(table.take(keys), lengths)
+    return matcher.rows_of(table, keys.astype(np.int32), lengths)
 
 
-def _tuples(starts: NDArray[np.int64], stops: NDArray[np.int64]) -> NDArray[np.object_]:
+def _tuples(starts: Positions, stops: Positions) -> NDArray[np.object_]:
     return np.fromiter(zip(starts.tolist(), stops.tolist(), strict=True), object, len(starts))

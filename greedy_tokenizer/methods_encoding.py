@@ -1,7 +1,7 @@
 """The methods of both classes that encode text."""
 
 from collections.abc import Iterable
-from functools import partial, wraps
+from functools import wraps
 from typing import Any
 
 from transformers import BatchEncoding, PreTrainedTokenizerBase
@@ -9,8 +9,8 @@ from transformers import BatchEncoding, PreTrainedTokenizerBase
 from .engine import Engine
 from .methods_template import TemplateMethods
 from .output import answer
-from .request import Request, make_request, only_known
-from .short_calls import one_row, one_text
+from .request import make_request, only_known
+from .short_calls import joined_ids, make_row
 from .stock_calls import LazyEncodings, call_stock, explain
 
 # `apply_chat_template` passes this on to say that it will ask each row for its offsets.
@@ -37,15 +37,13 @@ class EncodingMethods(TemplateMethods):
             and text_pair is text_target is None
             and engine.encoder
         ):
-            split, names = self.split_special_tokens, self.model_input_names
-            ids = self._encode_one(engine, text, add_special_tokens, split)
-            # Building the request would add a fifth to the time, and few callers need it.
-            request = partial(Request, [[text]], False, add_special_tokens, split)
-            return self._result(
-                one_row(ids, engine.template.slots(False, add_special_tokens), names),
-                LazyEncodings(engine, request, 1),
-                1,
+            split, slots = (
+                self.split_special_tokens,
+                engine.template.slots(False, add_special_tokens),
             )
+            ids = self._encode_one(engine, text, len(slots) - 1, split)
+            encodings = LazyEncodings(engine, (((text,),), False, add_special_tokens, split), 1)
+            return self._result(make_row([ids], slots, self.model_input_names), encodings, 1)
         if text is None and text_target is None:
             raise ValueError("You need to specify either `text` or `text_target`.")
         options["add_special_tokens"] = add_special_tokens
@@ -66,7 +64,9 @@ class EncodingMethods(TemplateMethods):
     ) -> Any:
         engine = self._state.current()
         if not options and type(text) is str and text_pair is None and engine.encoder:
-            return self._encode_one(engine, text, add_special_tokens, self.split_special_tokens)
+            slots = engine.template.slots(False, add_special_tokens)
+            ids = self._encode_one(engine, text, len(slots) - 1, self.split_special_tokens)
+            return joined_ids([ids], slots)
         options |= {"add_special_tokens": add_special_tokens, "return_attention_mask": False}
         return self._call(engine, text, text_pair, options)["input_ids"]
 
@@ -93,13 +93,15 @@ class EncodingMethods(TemplateMethods):
             kwargs["tokenizer_kwargs"] = (kwargs.get("tokenizer_kwargs") or {}) | {_FOR_MASKS: True}
         return super().apply_chat_template(*args, **kwargs)
 
-    def _encode_one(self, engine: Engine, text: str, special: bool, split: bool) -> list[int]:
+    def _encode_one(self, engine: Engine, text: str, added: int, split: bool) -> list[int]:
+        """Without the template, which will add `added` ids."""
+        assert engine.encoder is not None
         try:
-            ids = one_text(engine, text, special, split)
+            ids = engine.encoder.encode_one(text, split)
         except Exception as error:
             explain(error, engine, split, text=text)
-        if len(ids) > self.model_max_length:
-            self._eventual_warn_about_too_long_sequence(ids, None, True)
+        if len(ids) + added > self.model_max_length:
+            self._eventual_warn_about_too_long_sequence(range(len(ids) + added), None, True)
         return ids
 
     def _result(
@@ -131,7 +133,7 @@ class EncodingMethods(TemplateMethods):
         if ours.longest > self.model_max_length:
             limit, verbose = options.get("max_length"), options.get("verbose", True)
             self._eventual_warn_about_too_long_sequence(range(ours.longest), limit, verbose)
-        encodings = LazyEncodings(engine, lambda: request, ours.rows, ours.offsets)
+        encodings = LazyEncodings(engine, request, ours.rows, ours.offsets)
         result = self._result(ours.data, encodings, len(request.sides), keep=for_masks)
         if request.tensors is None or not any(type(rows) is list for rows in ours.data.values()):
             return result

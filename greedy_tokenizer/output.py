@@ -11,7 +11,7 @@ from .engine import Engine
 from .lists import constant_rows, id_rows, span_rows, split_rows
 from .request import InputTypeError, Request, strings_in
 from .shaping import CannotShapeError, Rows, windows
-from .short_calls import short_answer
+from .short_calls import is_short, short_answer
 
 
 class Answer(NamedTuple):
@@ -32,27 +32,24 @@ def answer(engine: Engine, request: Request, wants_offsets: bool) -> Answer | No
         cut and cut.max_length - len(template.before + template.after) <= cut.stride
     ):
         return None
-    # With `add_prefix_space`, trimming depends on a token's place in its window.
-    trimming = [step["add_prefix_space"] for step in template.trimming]
-    knows_offsets = encoder.writer.knows_offsets and trimming in ([], [False])
-    if "offset_mapping" in request.fields and not knows_offsets:
+    needs_offsets = "offset_mapping" in request.fields
+    if needs_offsets and not encoder.knows_offsets:
         return None
-    with_spans = knows_offsets and (wants_offsets or "offset_mapping" in request.fields)
+    with_spans = needs_offsets or (wants_offsets and encoder.knows_offsets)
     if with_spans and _spells_guarded_name(engine, request):
         return None
-    if not with_spans and (short := short_answer(engine, request)):
-        result = Answer(short[0], len(request.sides[0]), short[1])
-    else:
-        try:
-            result = _batch_answer(engine, encoder, request, with_spans)
-        except CannotShapeError:
-            return None
+    offsets = None
+    try:
+        if not wants_offsets and is_short(request):
+            data, lengths = short_answer(encoder, template, request)
+        else:
+            data, lengths, offsets = _batch_answer(engine, encoder, request, with_spans)
+    except CannotShapeError:
+        return None
     if request.tensors == "pt":
         torch = import_module("torch")  # by name, or transformers would require it of remote code
-        result.data.update(
-            {k: torch.from_numpy(v) for k, v in result.data.items() if isinstance(v, np.ndarray)}
-        )
-    return result if wants_offsets or not with_spans else result._replace(offsets=None)
+        data |= {k: torch.from_numpy(v) for k, v in data.items() if isinstance(v, np.ndarray)}
+    return Answer(data, len(lengths), max(lengths), offsets if wants_offsets else None)
 
 
 def _spells_guarded_name(engine: Engine, request: Request) -> bool:
@@ -63,8 +60,11 @@ def _spells_guarded_name(engine: Engine, request: Request) -> bool:
     )
 
 
-def _batch_answer(engine: Engine, encoder: Encoder, request: Request, with_spans: bool) -> Answer:
-    texts = [_encode_side(engine, encoder, request, side, with_spans) for side in request.sides]
+def _batch_answer(
+    engine: Engine, encoder: Encoder, request: Request, with_spans: bool
+) -> tuple[dict[str, Any], list[int], Any]:
+    """The fields, the length of each row, and the offsets if they are wanted."""
+    texts = [_encode_side(encoder, request, side, with_spans) for side in request.sides]
     slots = engine.template.slots(len(texts) == 2, request.add_special_tokens)
     parts, samples = windows(texts, slots, request.truncation, request.overflow)
     rows = Rows(parts, slots, request.padding)
@@ -78,7 +78,9 @@ def _batch_answer(engine: Engine, encoder: Encoder, request: Request, with_spans
         return flat.reshape(len(lengths), -1) if as_arrays else split_rows(flat, lengths)
 
     ids, size = rows.ids(texts, dtype), len(engine.definition.tokens)
-    data: dict[str, Any] = {"input_ids": shaped(ids) if as_arrays else id_rows(ids, lengths, size)}
+    data: dict[str, Any] = {
+        "input_ids": shaped(ids) if as_arrays else id_rows(encoder.matcher, ids, lengths, size)
+    }
     if "token_type_ids" in request.fields:
         all_zero = is_plain and not any(slot.type_id or slot.overflow_type_id for slot in slots)
         data["token_type_ids"] = (
@@ -96,7 +98,7 @@ def _batch_answer(engine: Engine, encoder: Encoder, request: Request, with_spans
         offsets = (
             np.stack(edges, axis=1).reshape(-1, longest, 2)
             if as_arrays
-            else span_rows(*edges, lengths)
+            else span_rows(encoder.matcher, *edges, lengths)
         )
     if "offset_mapping" in request.fields:
         data["offset_mapping"] = offsets
@@ -106,12 +108,10 @@ def _batch_answer(engine: Engine, encoder: Encoder, request: Request, with_spans
         data["length"] = lengths.tolist()
     if request.overflow:
         data["overflow_to_sample_mapping"] = samples.tolist()
-    return Answer(data, len(lengths), longest, offsets)
+    return data, lengths.tolist(), offsets
 
 
-def _encode_side(
-    engine: Engine, encoder: Encoder, request: Request, side: list[Any], with_spans: bool
-) -> Ragged:
+def _encode_side(encoder: Encoder, request: Request, side: list[Any], with_spans: bool) -> Ragged:
     texts, truncation = side, request.truncation
     if request.is_split_into_words:
         if not all(isinstance(words, list | tuple) for words in side):
@@ -125,10 +125,6 @@ def _encode_side(
         return encoder.encode_ends(texts, request.split_special_tokens, count, end)
 
     result = encoder.encode(texts, request.split_special_tokens, with_spans=with_spans)
-    if result.spans is not None and engine.template.trimming:
-        encoder.offsets.trim(
-            result.ids, result.spans, lambda at: texts[result.starts.searchsorted(at, "right") - 1]
-        )
     if texts is side:
         return result
     return result._replace(starts=result.starts[np.cumsum([0, *map(len, side)])])

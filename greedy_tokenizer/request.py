@@ -12,7 +12,7 @@ FIELD_OPTIONS = {
     "return_offsets_mapping": "offset_mapping",
     "return_length": "length",
 }
-MODEL_FIELDS = {"token_type_ids", "attention_mask"}  # given by default if the model takes them
+_MODEL_FIELDS = {"token_type_ids", "attention_mask"}  # given by default if the model takes them
 _LENGTH_OPTIONS = ("padding", "truncation", "max_length", "pad_to_multiple_of", "verbose")
 _KNOWN_OPTIONS = {
     *FIELD_OPTIONS,
@@ -58,7 +58,7 @@ def make_request(tokenizer: Any, text: Any, pair: Any, options: dict[str, Any]) 
         field
         for option, field in FIELD_OPTIONS.items()
         if get(option)
-        or (get(option) is None and field in MODEL_FIELDS and field in tokenizer.model_input_names)
+        or (get(option) is None and field in _MODEL_FIELDS and field in tokenizer.model_input_names)
     ]
     return Request(
         sides,

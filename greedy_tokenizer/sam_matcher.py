@@ -1,11 +1,16 @@
 """Longest-match-first on `general-sam`."""
 
+import re
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .lexicon import END_ID, Ids, Positions
+from .lexicon import END_ID, Finder, Ids, Positions
+from .lists import split_rows
 from .threads import fork_safe_lock
+from .trie_regex import longest_of
 
 try:
     from general_sam import GeneralSam, GreedyTokenizer, build_trie_from_bytes
@@ -32,5 +37,12 @@ class SamMatcher:
         ends = np.flatnonzero(ids == END_ID)[:texts]
         return ids[ids != END_ID], np.append(0, ends - np.arange(texts))
 
-    def contains(self, stream: bytes, needle: bytes) -> bool:
-        return needle in stream
+    @staticmethod
+    def finder(needles: list[bytes]) -> Finder:
+        pattern = longest_of(needle.decode("latin-1") for needle in needles)
+        search = re.compile(pattern.encode("latin-1")).search
+        return lambda stream, start: found.start() if (found := search(stream, start)) else -1
+
+    @staticmethod
+    def rows_of(objects: NDArray[np.object_], keys: Ids, lengths: Positions) -> list[list[Any]]:
+        return split_rows(objects.take(keys), lengths)

@@ -28,13 +28,17 @@ class Seams:
         candidates = islice(self._candidates(text, max(start, 1), stop), _MAX_TRIALS)
         return next((at for at in candidates if self._holds(text, at)), None)
 
+    def end_of_slice(self, text: str | memoryview, start: int, size: int) -> int:
+        """A seam about `size` after `start`, or the end of the text."""
+        targets = range(start + size, len(text) - size // 2, size)
+        return next(filter(None, (self.first_after(text, at) for at in targets)), len(text))
+
     def slices(self, text: str | memoryview, size: int) -> Iterator[tuple[int, int]]:
         start = 0
-        for target in range(size, len(text) - size // 2, size):
-            if (seam := self.first_after(text, target)) is not None:
-                yield start, seam
-                start = seam
-        yield start, len(text)
+        while (end := self.end_of_slice(text, start, size)) < len(text):
+            yield start, end
+            start = end
+        yield start, end
 
     def _first_in_utf8(self, data: memoryview, start: int) -> int | None:
         margin = 4 * (self._writer.reach + _CONTEXT)

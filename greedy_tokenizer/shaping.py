@@ -5,7 +5,7 @@ lengths then gives every field by repeating a value for each run.
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from .encoder import Ragged
 from .lexicon import Positions
 from .template import Slot, Slots
+
+Counts = TypeVar("Counts", int, Positions)
 
 
 class Truncation(NamedTuple):
@@ -47,20 +49,46 @@ class Window(NamedTuple):
     overflows: NDArray[np.bool_] | bool = False
 
 
-def _kept(lengths: list[Positions], room: int, strategy: str) -> list[Positions]:
-    if strategy == "longest_first" and len(lengths) == 2:
-        shorter, longer = np.minimum(*lengths), np.maximum(*lengths)
-        shorter = np.where(shorter + longer > room, np.minimum(shorter, room // 2), shorter)
-        longer = np.minimum(longer, room - shorter)
-        swapped = lengths[0] > lengths[1]
-        return [np.where(swapped, longer, shorter), np.where(swapped, shorter, longer)]
-    excess = np.maximum(sum(lengths) - room, 0)
-    target = int(strategy == "only_second")
-    if not excess.any():
-        return lengths
-    if target == len(lengths) or ((excess > 0) & (excess >= lengths[target])).any():
+def _least(a: Counts, b: Counts | int) -> Counts:
+    return a - (a > b) * (a - b)
+
+
+def _room(slots: Slots, texts: int, truncation: Truncation) -> int:
+    room = truncation.max_length - (len(slots) - texts)
+    if room <= truncation.stride:
         raise CannotShapeError
-    return [length - excess * (text == target) for text, length in enumerate(lengths)]
+    return room
+
+
+def _kept(lengths: list[Counts], room: int, truncation: Truncation) -> list[Counts]:
+    """In plain arithmetic, so that it serves one row's integers as well as a batch's arrays."""
+    if len(lengths) == 1 and truncation.strategy != "only_second":
+        return [_least(lengths[0], room)]
+    first, second = lengths if len(lengths) == 2 else (lengths[0], lengths[0] * 0)
+    excess = first + second - _least(first + second, room)
+    if truncation.strategy == "longest_first":
+        # The shorter text keeps up to half of the room. On a tie, that is the first.
+        shorter = _least(_least(first, second), room // 2)
+        own = shorter + (first > second) * (room - 2 * shorter)
+        first_kept = first - (excess > 0) * (first - own)
+    else:
+        first_kept = first - excess * (truncation.strategy == "only_first")
+    kept = [first_kept, first + second - excess - first_kept]
+    for keep, length in zip(kept, (first, second), strict=True):
+        if np.count_nonzero((keep < length) & (keep <= truncation.stride)):
+            raise CannotShapeError
+    return kept[: len(lengths)]
+
+
+def kept_slices(parts: list[list[int]], slots: Slots, truncation: Truncation) -> list[slice] | None:
+    """What truncation keeps of one row's texts. None if that is everything."""
+    room = _room(slots, len(parts), truncation)
+    if sum(lengths := list(map(len, parts))) <= room:
+        return None
+    kept = _kept(lengths, room, truncation)
+    if truncation.direction == "left":
+        return [slice(length - keep, None) for length, keep in zip(lengths, kept, strict=True)]
+    return list(map(slice, kept))
 
 
 def windows(
@@ -71,15 +99,7 @@ def windows(
     samples = np.arange(len(lengths[0]))
     if truncation is None:
         return [Window(*both) for both in zip(firsts, lengths, strict=True)], samples
-    room = truncation.max_length - (len(slots) - len(texts))
-    if room <= truncation.stride:
-        raise CannotShapeError
-    kept = _kept(lengths, room, truncation.strategy)
-    if len(texts) == 2 and any(
-        ((k < n) & (k <= truncation.stride)).any() for k, n in zip(kept, lengths, strict=True)
-    ):
-        raise CannotShapeError
-
+    kept = _kept(lengths, _room(slots, len(texts), truncation), truncation)
     if not overflow:
         if truncation.direction == "left":
             firsts = [first + n - k for first, n, k in zip(firsts, lengths, kept, strict=True)]

@@ -39,7 +39,7 @@ def stock_encodings(engine: Engine, request: Request) -> list[Encoding]:
     if request.padding:
         backend.enable_padding(**request.padding._asdict())
     sides = request.sides
-    inputs = sides[0] if len(sides) == 1 else list(zip(*sides, strict=True))
+    inputs = list(sides[0]) if len(sides) == 1 else list(zip(*sides, strict=True))
     rows = backend.encode_batch(inputs, request.is_split_into_words, request.add_special_tokens)
     return [e for row in rows for e in [row, *row.overflowing]] if request.overflow else rows
 
@@ -48,13 +48,14 @@ class LazyEncodings(Sequence[Encoding]):
     """`BatchEncoding.encodings`, made on first use by the tokenizer as it was at the call."""
 
     def __init__(
-        self, engine: Engine, request: Callable[[], Request], count: int, offsets: Any = None
+        self, engine: Engine, request: tuple[Any, ...], count: int, offsets: Any = None
     ) -> None:
+        """`request` may be a plain tuple of the first fields, which is quicker to make."""
         self._engine, self._request, self._count, self._offsets = engine, request, count, offsets
 
     @cached_property
     def _encodings(self) -> list[Encoding]:
-        return stock_encodings(self._engine, self._request())
+        return stock_encodings(self._engine, Request(*self._request))
 
     def __len__(self) -> int:
         return self._count

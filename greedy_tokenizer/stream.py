@@ -1,8 +1,6 @@
 """Writes texts as the bytes that a matcher reads: cut added tokens, normalize, mark words."""
 
-import re
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -13,10 +11,9 @@ from .components import stock_component
 from .definition import Definition
 from .lexicon import ADDED, BOUNDARY, MARK
 from .text_steps import Head, Prefix, Substitution, UnsupportedStepError, normalizer_rewrite
-from .trie_regex import longest_of
 from .word_splitting import Splitter, pre_tokenizer_steps
 
-_MAX_NEEDLES = 24  # each costs about a seventieth of the matching
+_MAX_NEEDLE = 64  # bytes; the search may read this far from each place in a text
 
 # Whether it is an added token, its start and stop in its text, and its characters in the stream.
 Part = tuple[bool, int, int, int]
@@ -42,14 +39,14 @@ class StreamWriter:
         self._normalizer = [normalizer_rewrite(step) for step in definition.normalizer]
         self._pre_tokenizer = pre_tokenizer_steps(definition.pre_tokenizer)
         steps = [*self._normalizer, *self._pre_tokenizer]
-        self._prefixes = [step for step in steps if isinstance(step, Prefix)]
+        self.prefixes = [step for step in steps if isinstance(step, Prefix)]
         substitutions = [step for step in steps if isinstance(step, Substitution)]
         self.splits_words = self._words.kind != "none" or any(
             isinstance(s, Splitter) for s in steps
         )
         self.is_local = all(step.is_local for step in steps)
         # Most texts of a simple pipeline need only a prefix, so they are never looked at in Python.
-        self.is_simple = len(self._prefixes + substitutions) == len(steps) and not self.splits_words
+        self.is_simple = len(self.prefixes + substitutions) == len(steps) and not self.splits_words
         # A substitution that looks for a prefix would go unnoticed in the text itself.
         self.is_simple &= not any(
             isinstance(early, Prefix)
@@ -59,7 +56,7 @@ class StreamWriter:
         )
 
         keeps_chars = self.is_simple and all(len(s.old) == len(s.new) == 1 for s in substitutions)
-        if any(prefix.first_only for prefix in self._prefixes) and not all(
+        if any(prefix.first_only for prefix in self.prefixes) and not all(
             isinstance(step, Prefix) or (isinstance(step, Substitution) and step.new)
             for step in self._normalizer
         ):
@@ -72,7 +69,6 @@ class StreamWriter:
         self._late = Cutter({stock.normalize_str(k) if stock else k: v for k, v in late.items()})
         prefixed_early = any(isinstance(step, Prefix) for step in self._normalizer)
         self.knows_offsets = keeps_chars and not (prefixed_early and late)
-        # If none of these is in a text, a simple pipeline only adds its prefix.
         self._triggers = [
             *self._raw.texts,
             *late,
@@ -81,28 +77,10 @@ class StreamWriter:
         ]
         self.reach = max(map(len, self._triggers), default=0)
 
-    @cached_property
-    def needles(self) -> tuple[bytes, ...]:
-        """A few short starts of the triggers. The empty needle means that there are too many."""
-        triggers = [text.encode() for text in self._triggers]
-        for length in 3, 2, 1:
-            needles = {trigger[:length] for trigger in triggers}
-            if len(needles) <= _MAX_NEEDLES:
-                return tuple(sorted(needles))
-        return (b"",)
-
-    def add_prefixes(self, texts: list[bytes], head: Head) -> list[bytes]:
-        """All that a simple pipeline does to texts without triggers."""
-        for step in self._prefixes if head is Head.NOTHING else ():
-            texts = step.add_to_each(texts, step.prefix.encode())
-        return texts
-
-    def needs_only_prefixes(self, text: str) -> bool:
-        return self.is_simple and not (self._triggers and self._trigger_pattern.search(text))
-
-    @cached_property
-    def _trigger_pattern(self) -> re.Pattern[str]:
-        return re.compile(longest_of(self._triggers))
+    @property
+    def needles(self) -> list[bytes]:
+        """A simple pipeline only adds its prefixes to a text that has none of these."""
+        return [trigger.encode()[:_MAX_NEEDLE] for trigger in self._triggers if trigger]
 
     def has_added_tokens(self, text: str) -> bool:
         (normal,) = _rewritten([text], Head.MORE_TEXT, self._normalizer)

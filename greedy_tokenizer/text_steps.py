@@ -8,6 +8,7 @@ import sys
 import unicodedata
 from dataclasses import dataclass
 from enum import Enum
+from itertools import repeat
 from typing import Any, AnyStr, Literal
 
 import numpy as np
@@ -56,16 +57,18 @@ class Prefix(Rewrite):
     when: Literal["always", "missing", "present"]
     first_only: bool = False
 
+    def __post_init__(self) -> None:
+        self.utf8 = self.prefix.encode()
+
     def __call__(self, pieces: list[str], head: Head) -> list[str]:
         start = int(head is Head.MORE_TEXT or (self.first_only and head is Head.TOKEN))
         stop = 1 if self.first_only else len(pieces)
-        return pieces[:start] + self.add_to_each(pieces[start:stop], self.prefix) + pieces[stop:]
+        prefixed = map(self.add_to, pieces[start:stop], repeat(self.prefix))
+        return [*pieces[:start], *prefixed, *pieces[stop:]]
 
-    def add_to_each(self, texts: list[AnyStr], prefix: AnyStr) -> list[AnyStr]:
-        if self.when == "always":
-            return [prefix + text if text else text for text in texts]
-        size, wanted = len(prefix), self.when == "present"
-        return [prefix + t if t and (t[:size] == prefix) is wanted else t for t in texts]
+    def add_to(self, text: AnyStr, prefix: AnyStr) -> AnyStr:
+        unwanted = "missing" if text[: len(prefix)] == prefix else "present"
+        return prefix + text if text and self.when != unwanted else text
 
 
 class CharTable(Rewrite):

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from functools import cache
@@ -36,13 +36,13 @@ def thread_count() -> int:
 
 
 @cache
-def _pool(name: str, threads: int, process: int) -> ThreadPoolExecutor:
+def _pool(name: str, process: int) -> ThreadPoolExecutor:
     """Keyed by process, because a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(threads, f"greedy-tokenizer-{name}")
+    return ThreadPoolExecutor(os.cpu_count(), f"greedy-tokenizer-{name}")
 
 
 def in_turns(
-    jobs: Sequence[Job],
+    jobs: Iterable[Job],
     work: Callable[[Job], Result],
     collect: Callable[[Job, Result], None],
     threads: int,
@@ -54,7 +54,8 @@ def in_turns(
     result ready collects it, which is mostly the thread that still has it in its cache.
     """
     changed = threading.Condition()
-    ready: dict[int, tuple[Result | None, BaseException | None]] = {}
+    ready: dict[int, tuple[Job, Result | None, BaseException | None]] = {}
+    waiting = iter(jobs)
     started = collected = 0
     failure: BaseException | None = None
 
@@ -66,17 +67,18 @@ def in_turns(
         while True:
             with changed:
                 changed.wait_for(may_go_on)
-                if failure or started == len(jobs):
+                if failure or (job := next(waiting, None)) is None:
                     return
                 index, started = started, started + 1
             try:
-                ready[index] = work(jobs[index]), None
+                ready[index] = job, work(job), None
             except Exception as error:  # raised in its turn, so that the first fault is reported
-                ready[index] = None, error
-            while outcome := ready.pop(index := collected, None):
-                if outcome[1]:
-                    raise outcome[1]
-                collect(jobs[index], cast(Result, outcome[0]))
+                ready[index] = job, None, error
+            while outcome := ready.pop(collected, None):
+                job, result, fault = outcome
+                if fault:
+                    raise fault
+                collect(job, cast(Result, result))
                 with changed:
                     collected += 1
                     changed.notify_all()
@@ -90,8 +92,7 @@ def in_turns(
                 failure = failure or error
                 changed.notify_all()
 
-    count = min(threads, len(jobs)) - 1
-    helpers = [_pool(pool_name, threads - 1, os.getpid()).submit(guarded) for _ in range(count)]
+    helpers = [_pool(pool_name, os.getpid()).submit(guarded) for _ in range(threads - 1)]
     guarded()
     wait([helper for helper in helpers if not helper.cancel()])
     if failure:

@@ -42,6 +42,7 @@ from .arrow import *
 from .backend import *
 from .backend_edits import *
 from .backend_model import *
+from .compiled_lists import *
 from .compiling import *
 from .components import *
 from .decoding import *
@@ -65,6 +66,7 @@ from .python_sources import *
 from .request import *
 from .saved_format import *
 from .saving import *
+from .screen import *
 from .seams import *
 from .sentencepiece_source import *
 from .settings import *
@@ -81,6 +83,7 @@ from .threads import *
 from .tokenization_greedy_fast import *
 from .training import *
 from .trie_regex import *
+from .trie_table import *
 from .unknowns import *
 from .vocab_files import *
 from .vocabulary import *

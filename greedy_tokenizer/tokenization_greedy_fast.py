@@ -77,6 +77,7 @@ from .arrow import *
 from .backend import *
 from .backend_edits import *
 from .backend_model import *
+from .compiled_lists import *
 from .compiling import *
 from .decoding import *
 from .definition import *
@@ -99,6 +100,7 @@ from .request import *
 from .sam_matcher import *
 from .saved_format import *
 from .saving import *
+from .screen import *
 from .seams import *
 from .sentencepiece_source import *
 from .settings import *
@@ -114,6 +116,7 @@ from .text_steps import *
 from .threads import *
 from .training import *
 from .trie_regex import *
+from .trie_table import *
 from .unknowns import *
 from .vocab_files import *
 from .vocabulary import *

@@ -74,7 +74,7 @@ texts = json.load(sys.stdin)
 copies = [ours, stock, copy.copy(ours), copy.deepcopy(ours), type(ours).mock_tokenizer(ours)]
 ours.save_pretrained("again")
 open("pickled", "wb").write(pickle.dumps(ours))
-matcher = type(ours._state.current().encoder._matcher)
+matcher = type(ours._state.current().encoder.matcher)
 print(json.dumps([type(ours).__name__, matcher.__module__, [t(texts).input_ids for t in copies]]))
 """
     texts, where = real.samples(), {"cwd": tmp_path, "HF_MODULES_CACHE": tmp_path / "modules"}
