@@ -32,6 +32,7 @@ def _fill(rows: int, addresses: Array, keys: Array, lengths: Array) -> None:
 
 
 def rows_of(objects: NDArray[np.object_], keys: Ids, lengths: Positions) -> list[Any]:
+    keys, lengths = np.ascontiguousarray(keys, np.int32), np.ascontiguousarray(lengths, np.int64)
     # Compiled code checks no bounds, and here a wrong address would corrupt the interpreter.
     if (
         lengths.sum() != len(keys)

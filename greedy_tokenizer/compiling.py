@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -10,6 +11,7 @@ try:
     import numba
     from llvmlite import ir
     from numba.core import cgutils
+    from numba.core.compiler_lock import global_compiler_lock
     from numba.extending import intrinsic
 except ImportError as error:
     # transformers refuses remote code whose imports outside a `try` are missing.
@@ -28,22 +30,40 @@ uint64: Callable[[Any], int] = numba.uint64
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def _compile(function: Function, nogil: bool) -> Function:
-    """Compile on first use."""
-    dispatcher = numba.njit(nogil=nogil, **_OPTIONS)(function)
-    # numba's cache key leaves out the bounds checks.
-    if not numba.config.BOUNDSCHECK:
-        with suppress(RuntimeError):  # no folder is writable, so each process compiles
-            dispatcher.enable_caching()
-    return cast(Function, dispatcher)
+class Compiled:
+    """A function that is compiled on first use, for the types that it is first given.
+
+    Later calls skip numba's look at the types, which takes longer than matching a short text does.
+    """
+
+    def __init__(self, function: Callable[..., Any], nogil: bool) -> None:
+        self._dispatcher: Any = numba.njit(nogil=nogil, **_OPTIONS)(function)
+        self._entry: Callable[..., int] | None = None
+        # numba's cache key leaves out the bounds checks.
+        if not numba.config.BOUNDSCHECK:
+            with suppress(RuntimeError):  # no folder is writable, so each process compiles
+                self._dispatcher.enable_caching()
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self.bound(arguments)()
+
+    def bound(self, first: tuple[Any, ...], *examples: Any) -> Callable[..., int]:
+        """With its first arguments given, for others that are typed like the examples."""
+        if self._entry is None:
+            signature = tuple(map(numba.typeof, first + examples))
+            self._entry = self._cached(signature) or self._dispatcher.compile(signature)
+        return partial(self._entry, *first)
+
+    def _cached(self, signature: tuple[Any, ...]) -> Any:
+        """numba's public way to its cache sets up the whole compiler, which doubles a load's time."""
+        dispatcher = self._dispatcher
+        with suppress(AttributeError, OSError, TypeError), global_compiler_lock:
+            found = dispatcher._cache._load_overload(signature, dispatcher.targetctx)
+            return found and found.entry_point
 
 
-def compiled(function: Function) -> Function:
-    return _compile(function, nogil=True)
-
-
-def compiled_with_gil(function: Function) -> Function:
-    return _compile(function, nogil=False)
+compiled = partial(Compiled, nogil=True)
+compiled_with_gil = partial(Compiled, nogil=False)
 
 
 def python_function(name: str, result: str, *arguments: str) -> Callable[..., int]:

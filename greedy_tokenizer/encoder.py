@@ -51,7 +51,7 @@ class Encoder:
         self._definition, self._lexicon = definition, lexicon_of(definition)
         self.matcher = self._lexicon.matcher(kind)
         needles = writer.needles if writer.is_simple else None
-        self._find: Finder = kind.finder(needles) if needles else lambda _stream, _start: -1
+        self._find: Finder = self.matcher.finder(needles) if needles else lambda _stream, _start: -1
         self._needs_resolving = writer.splits_words or not self._lexicon.covers_all_text
         self.writer, self.seams = writer, Seams(writer, self._lexicon)
         # With `add_prefix_space`, trimming depends on a token's place in its window.
@@ -71,7 +71,7 @@ class Encoder:
                 stream = step.add_to(stream, step.utf8)
             stream += _LAST_END
             if self._find(stream, 0) < 0:
-                ids: list[int] = self.matcher.match(stream, 1)[0].tolist()
+                ids = self.matcher.match_one(stream)
                 if not (self._needs_resolving and ids and max(ids) > ADDED_ID):
                     return ids
         return self.encode([text], split_special_tokens).ids.tolist()

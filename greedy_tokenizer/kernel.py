@@ -13,6 +13,8 @@ guessing that it starts at the root. A wrong guess meets the true walk within a 
 the steps until then are redone. A second pass collects the pops of the records before each fall.
 """
 
+from typing import Any
+
 import numpy as np
 
 from .compiled_lists import rows_of
@@ -30,7 +32,7 @@ from .compiling import (
     uint32,
     uint64,
 )
-from .lexicon import END_ID, Ids, Positions
+from .lexicon import END_ID, Finder, Ids, Positions
 from .screen import finder
 from .trie_table import FELL, ROOT, build_table, write_pops
 
@@ -39,6 +41,7 @@ _STRIDE = 520  # lanes a power of two apart would evict each other from the cach
 _BLOCK = _LANES * _STRIDE
 _RECORDS = _BLOCK + WIDTH
 _FELL_FURTHER, _NODE = FELL >> 1, (FELL >> 1) - 1
+_UNUSED = np.empty(1, np.int64)  # for the starts that nobody asked for
 # Row `n` starts with the places of the bits that are set in `n`.
 _BIT_PLACES = np.array(
     [sorted(range(8), key=lambda bit: ~n >> bit & 1) for n in range(256)], np.uint16
@@ -146,13 +149,21 @@ def _match(
 
 
 class Kernel:
-    finder = staticmethod(finder)
-    rows_of = staticmethod(rows_of)
-
     def __init__(self, keys: dict[bytes, int]) -> None:
-        self._table = build_table(keys)
+        self._match = _match.bound(tuple(build_table(keys)), b"", np.empty(0, np.int32), _UNUSED)
 
     def match(self, stream: bytes, texts: int) -> tuple[Ids, Positions]:
         out = np.empty(len(stream), np.int32)
         starts = np.empty(texts + 1, np.int64)
-        return out[: _match(*self._table, stream, out, starts)], starts
+        return out[: self._match(stream, out, starts)], starts
+
+    def match_one(self, stream: bytes) -> list[int]:
+        out = np.empty(len(stream), np.int32)
+        ids: list[int] = out[: self._match(stream, out, _UNUSED)].tolist()
+        return ids
+
+    def finder(self, needles: list[bytes]) -> Finder:
+        return finder(needles)
+
+    def rows_of(self, objects: Array, keys: Ids, lengths: Positions) -> list[list[Any]]:
+        return rows_of(objects, keys, lengths)

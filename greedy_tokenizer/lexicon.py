@@ -42,11 +42,14 @@ class Matcher(Protocol):
     def match(self, stream: bytes, texts: int) -> tuple[Ids, Positions]:
         """The ids without `END_ID`, and the `texts + 1` places where texts start and stop."""
 
-    @staticmethod
-    def finder(needles: list[bytes]) -> Finder: ...
+    def match_one(self, stream: bytes) -> list[int]:
+        """The ids of a stream of one text."""
 
-    @staticmethod
-    def rows_of(objects: NDArray[np.object_], keys: Ids, lengths: Positions) -> list[list[Any]]:
+    def finder(self, needles: list[bytes]) -> Finder: ...
+
+    def rows_of(
+        self, objects: NDArray[np.object_], keys: Ids, lengths: Positions
+    ) -> list[list[Any]]:
         """`objects[keys]`, as lists of these lengths."""
 
 

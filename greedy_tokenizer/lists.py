@@ -54,7 +54,7 @@ def span_rows(
     first, extent = np.divmod(np.flatnonzero(used), width)
     table = np.empty(size, object)
     table[used] = _tuples(first, first + extent)
-    return matcher.rows_of(table, keys.astype(np.int32), lengths)
+    return matcher.rows_of(table, keys, lengths)
 
 
 def _tuples(starts: Positions, stops: Positions) -> NDArray[np.object_]:

@@ -22,6 +22,7 @@ _KNOWN_OPTIONS = {
     "padding_side",
     "return_overflowing_tokens",
     "return_tensors",
+    "sanitize_control_tokens",
     "split_special_tokens",
     "stride",
 }
@@ -42,10 +43,7 @@ class Request(NamedTuple):
 
 def only_known(options: dict[str, Any]) -> bool:
     # `apply_chat_template` passes this keyword even when it is off.
-    unknown = options.keys() - _KNOWN_OPTIONS
-    return not unknown or (
-        unknown == {"sanitize_control_tokens"} and not options["sanitize_control_tokens"]
-    )
+    return _KNOWN_OPTIONS.issuperset(options) and not options.get("sanitize_control_tokens")
 
 
 def make_request(tokenizer: Any, text: Any, pair: Any, options: dict[str, Any]) -> Request:
@@ -54,12 +52,13 @@ def make_request(tokenizer: Any, text: Any, pair: Any, options: dict[str, Any]) 
     sides, is_batch = _sides(text, pair, in_words)
     truncation, padding = _lengths(tokenizer, options)
     split_special = get("split_special_tokens")
-    fields = [
-        field
-        for option, field in FIELD_OPTIONS.items()
-        if get(option)
-        or (get(option) is None and field in _MODEL_FIELDS and field in tokenizer.model_input_names)
-    ]
+    fields = []
+    for option, field in FIELD_OPTIONS.items():
+        wanted = get(option)
+        if wanted or (
+            wanted is None and field in _MODEL_FIELDS and field in tokenizer.model_input_names
+        ):
+            fields.append(field)
     return Request(
         sides,
         is_batch,

@@ -37,12 +37,16 @@ class SamMatcher:
         ends = np.flatnonzero(ids == END_ID)[:texts]
         return ids[ids != END_ID], np.append(0, ends - np.arange(texts))
 
-    @staticmethod
-    def finder(needles: list[bytes]) -> Finder:
+    def match_one(self, stream: bytes) -> list[int]:
+        ids: list[int] = self.match(stream, 1)[0].tolist()
+        return ids
+
+    def finder(self, needles: list[bytes]) -> Finder:
         pattern = longest_of(needle.decode("latin-1") for needle in needles)
         search = re.compile(pattern.encode("latin-1")).search
         return lambda stream, start: found.start() if (found := search(stream, start)) else -1
 
-    @staticmethod
-    def rows_of(objects: NDArray[np.object_], keys: Ids, lengths: Positions) -> list[list[Any]]:
+    def rows_of(
+        self, objects: NDArray[np.object_], keys: Ids, lengths: Positions
+    ) -> list[list[Any]]:
         return split_rows(objects.take(keys), lengths)

@@ -32,7 +32,7 @@ def is_short(request: Request) -> bool:
 
 def make_row(parts: list[list[int]], slots: Slots, fields: Container[str]) -> Row:
     """`parts` has the ids of the first text and, for a pair, of the second."""
-    ids = joined_ids(parts, slots)
+    ids = joined_ids(parts, slots) if len(slots) > 1 else parts[0]
     row = {"input_ids": ids}
     if "token_type_ids" in fields:
         row["token_type_ids"] = _repeated([slot.type_id for slot in slots], parts, slots)
@@ -42,8 +42,6 @@ def make_row(parts: list[list[int]], slots: Slots, fields: Container[str]) -> Ro
 
 
 def joined_ids(parts: list[list[int]], slots: Slots) -> list[int]:
-    if len(slots) == 1:
-        return parts[0]
     ids: list[int] = []
     for text, token_id, _, _ in slots:
         ids += (token_id,) if text is None else parts[text]

@@ -24,14 +24,13 @@ class Template:
 
     def __init__(self, steps: list[Step]) -> None:
         self._steps = steps
-        self._slots = {
-            (pair, special): self._watch(pair, special)
-            for pair in (False, True)
-            for special in (False, True)
-        }
+        self._singles, self._pairs = (
+            [self._watch(pair, special) for special in (False, True)] for pair in (False, True)
+        )
         self.is_regular = all(
-            [slot.text for slot in slots if slot.text is not None] == ([0, 1] if pair else [0])
-            for (pair, _), slots in self._slots.items()
+            [slot.text for slot in slots if slot.text is not None] == texts
+            for texts, both in (([0], self._singles), ([0, 1], self._pairs))
+            for slots in both
         )
         single = self.slots(pair=False)
         text_at = next((at for at, slot in enumerate(single) if slot.text == 0), 0)
@@ -39,7 +38,7 @@ class Template:
         self.after = [slot.token_id for slot in single[text_at + 1 :]]
 
     def slots(self, pair: bool, add_special_tokens: bool = True) -> Slots:
-        return self._slots[bool(pair), bool(add_special_tokens)]
+        return (self._pairs if pair else self._singles)[1 if add_special_tokens else 0]
 
     def _watch(self, pair: bool, special: bool) -> Slots:
         model = {"type": "WordLevel", "vocab": {"0": 0, "1": 1}, "unk_token": "0"}

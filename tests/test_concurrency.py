@@ -108,7 +108,19 @@ from numba.core import caching
 def refuse(self):
     raise PermissionError
 caching._CacheLocator.ensure_cache_path = refuse
-from greedy_tokenizer import GreedyTokenizerFast, kernel
-print([*GreedyTokenizerFast(vocab=["a", "ab"]).encode("aba"), len(kernel._match.signatures)])
+from greedy_tokenizer import GreedyTokenizerFast
+tokenizer = GreedyTokenizerFast(vocab=["a", "ab"])
+print(json.dumps([tokenizer.encode("aba"), type(tokenizer._state.current().encoder.matcher).__name__]))
 """
-    assert run_python(code) == [1, 0, 1]
+    assert run_python("import json" + code) == [[1, 0], "Kernel"]
+
+
+def test_a_warm_cache_spares_numbas_compiler(tmp_path):
+    code = """
+import json, sys
+from greedy_tokenizer import GreedyTokenizerFast
+rows = GreedyTokenizerFast(vocab=["a", "ab"], eos_token="<e>")(["aba<e>"] * 100).input_ids
+print(json.dumps([rows[-1], "numba.np.linalg" in sys.modules]))
+"""
+    cold_and_warm = [run_python(code, NUMBA_CACHE_DIR=tmp_path) for _ in range(2)]
+    assert cold_and_warm == [[[1, 0, 2], True], [[1, 0, 2], False]]
