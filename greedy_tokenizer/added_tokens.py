@@ -8,6 +8,7 @@ from itertools import accumulate
 from tokenizers.pre_tokenizers import Whitespace
 
 from .definition import Added
+from .pieces import MARKERS
 from .trie_regex import any_of, longest_of
 
 # Unicode's White_Space. Python's own idea of it also has \x1c to \x1f.
@@ -23,7 +24,7 @@ Cut = tuple[list[str], list[int], Iterable[int]]
 @lru_cache(maxsize=4096)
 def _is_word_char(char: str) -> bool:
     # This pre-tokenizer has the same `\w` as the added tokens, which Python's `re` has not.
-    return bool(char) and Whitespace().pre_tokenize_str("a" + char)[0][1] == (0, 2)
+    return char not in MARKERS and Whitespace().pre_tokenize_str("a" + char)[0][1] == (0, 2)
 
 
 class Cutter:

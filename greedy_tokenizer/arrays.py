@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .arrow import is_arrow, utf8_views
-from .encoder import Texts, as_str, is_utf8
+from .encoder import Texts, as_strs
 from .engine import Engine
 from .lexicon import Ids, Positions
 from .request import InputTypeError, Request
@@ -35,7 +35,7 @@ def encode_listed(
     head: Head = Head.NOTHING,
 ) -> tuple[Ids, Positions]:
     def strings() -> list[Any]:
-        return [as_str(text) for text in texts] if is_utf8(texts) else list(texts)
+        return list(as_strs(texts))
 
     try:
         if engine.encoder is not None:

@@ -55,7 +55,7 @@ class Compiled:
         return partial(self._entry, *first)
 
     def _cached(self, signature: tuple[Any, ...]) -> Any:
-        """numba's public way to its cache sets up the whole compiler, which doubles a load's time."""
+        """numba's public way to its cache starts the whole compiler, which triples a load."""
         dispatcher = self._dispatcher
         with suppress(AttributeError, OSError, TypeError), global_compiler_lock:
             found = dispatcher._cache._load_overload(signature, dispatcher.targetctx)

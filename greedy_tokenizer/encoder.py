@@ -68,7 +68,7 @@ class Encoder:
         if len(text) < _MIN_JOB and self.writer.is_simple:
             stream = text.encode()
             for step in self.writer.prefixes:
-                stream = step.add_to(stream, step.utf8)
+                stream = step.add_to(step.utf8, stream)
             stream += _LAST_END
             if self._find(stream, 0) < 0:
                 ids = self.matcher.match_one(stream)
@@ -178,24 +178,30 @@ class Encoder:
         # Encoding first also turns away lone surrogates, which could pass for markers later.
         encoded: list[Any] = list(texts if is_utf8(texts) else map(str.encode, texts))
         if notes.parts is not None or not writer.is_simple:
-            written = [writer.write(as_str(text), job.head, split, notes) for text in texts]
-            return _framed(written, job)
+            return _framed(writer.write(as_strs(texts), job.head, split, notes), job)
         for step in writer.prefixes if job.head is Head.NOTHING else ():
-            encoded = list(map(step.add_to, encoded, repeat(step.utf8)))
+            encoded = list(map(step.add_to, repeat(step.utf8), encoded))
         stream = _framed(encoded, job)
         if (found := self._find(stream, 0)) < 0:
             return stream
         frame = len(job.before) + len(job.after) + len(END)
         ends = list(accumulate(len(data) + frame for data in encoded))
+        suspects = []
         while found >= 0:
-            index = bisect(ends, found)
-            encoded[index] = writer.write(as_str(texts[index]), job.head, split, notes)
-            found = self._find(stream, ends[index])
+            suspects.append(bisect(ends, found))
+            found = self._find(stream, ends[suspects[-1]])
+        written = writer.write([as_str(texts[i]) for i in suspects], job.head, split, notes)
+        for index, data in zip(suspects, written, strict=True):
+            encoded[index] = data
         return _framed(encoded, job)
 
 
 def is_utf8(texts: Texts) -> bool:
     return bool(texts) and type(texts[0]) is memoryview
+
+
+def as_strs(texts: Any) -> Sequence[str]:
+    return [str(text, "utf-8") for text in texts] if is_utf8(texts) else texts
 
 
 def as_str(text: str | memoryview) -> str:

@@ -104,7 +104,7 @@ def _check_preparation(
     pieces = definition.vocabulary.token_bytes
     for probe, ids in zip(_PROBES, samples, strict=True):
         notes = Notes([])
-        ours = writer.write(probe, Head.NOTHING, False, notes)
+        (ours,) = writer.write([probe], Head.NOTHING, False, notes)
         if unknown_id in ids or notes.added_ids:
             continue
         if ours != b"".join(pieces[token_id] for token_id in ids if token_id < len(pieces)):

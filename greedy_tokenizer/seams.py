@@ -85,8 +85,9 @@ class Seams:
         if self._writer.has_added_tokens(left + right):
             return False
         before, after, whole = (
-            self._writer.write(part, Head.MORE_TEXT, False, Notes([]))
+            self._writer.write([part], Head.MORE_TEXT, False, Notes([]))[0]
             for part in (left, right, left + right)
         )
         rejoined = before.removesuffix(BOUNDARY) + after  # both parts mark the seam's boundary
-        return bool(before and after) and rejoined == whole and self._parts(before, after)
+        has_text = before.strip(BOUNDARY) and after.strip(BOUNDARY)
+        return bool(has_text) and rejoined == whole and self._parts(before, after)

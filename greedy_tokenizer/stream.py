@@ -1,17 +1,24 @@
 """Writes texts as the bytes that a matcher reads: cut added tokens, normalize, mark words."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from .added_tokens import Cut, Cutter
 from .components import stock_component
 from .definition import Definition
-from .lexicon import ADDED, BOUNDARY, MARK
-from .text_steps import Head, Prefix, Substitution, UnsupportedStepError, normalizer_rewrite
-from .word_splitting import Splitter, pre_tokenizer_steps
+from .lexicon import END
+from .pieces import TEXT_BREAK, TOKEN_BREAK, as_stream
+from .text_steps import (
+    Head,
+    Prefix,
+    Rewrite,
+    Substitution,
+    UnsupportedStepError,
+    normalizer_rewrite,
+)
+from .word_marks import WordMarks
+from .word_splitting import Splitter, WholePieces, pre_tokenizer_steps
 
 _MAX_NEEDLE = 64  # bytes; the search may read this far from each place in a text
 
@@ -26,27 +33,42 @@ class Notes(NamedTuple):
     parts: list[Part] | None = None  # only if offsets are wanted
 
 
-def _rewritten(pieces: list[str], head: Head, steps: Sequence[Any]) -> list[str]:
+def _rewritten(text: str, head: Head, steps: Sequence[Rewrite]) -> str:
     for step in steps:
-        pieces = step(pieces, head)
-    return pieces
+        text = step(text, head)
+    return text
+
+
+def _parts(texts: Sequence[str], written: str, bounds: Iterable[int]) -> Iterator[Part]:
+    """`bounds` are places in the joined texts."""
+    places, first = iter(bounds), 0
+    for text, result in zip(texts, written.split(TEXT_BREAK), strict=True):
+        *pieces, last = result.split(TOKEN_BREAK)
+        done = 0
+        for piece in pieces:
+            start, stop = next(places) - first, next(places) - first
+            yield False, done, start, len(piece)
+            yield True, start, stop, 1
+            done = stop
+        yield False, done, len(text), len(last)
+        first += len(text) + 1
 
 
 class StreamWriter:
     def __init__(self, definition: Definition) -> None:
-        self._words = definition.vocabulary.words
-        self._in_bytes = definition.vocabulary.needs_byte_backend
         self._normalizer = [normalizer_rewrite(step) for step in definition.normalizer]
         self._pre_tokenizer = pre_tokenizer_steps(definition.pre_tokenizer)
+        self.splits_words = any(isinstance(step, Splitter) for step in self._pre_tokenizer)
+        if definition.vocabulary.words.kind != "none" and not self.splits_words:
+            self._pre_tokenizer.append(WholePieces())
+            self.splits_words = True
+        self._mark_words = WordMarks(definition.vocabulary)
         steps = [*self._normalizer, *self._pre_tokenizer]
         self.prefixes = [step for step in steps if isinstance(step, Prefix)]
         substitutions = [step for step in steps if isinstance(step, Substitution)]
-        self.splits_words = self._words.kind != "none" or any(
-            isinstance(s, Splitter) for s in steps
-        )
         self.is_local = all(step.is_local for step in steps)
         # Most texts of a simple pipeline need only a prefix, so they are never looked at in Python.
-        self.is_simple = len(self.prefixes + substitutions) == len(steps) and not self.splits_words
+        self.is_simple = len(self.prefixes + substitutions) == len(steps)
         # A substitution that looks for a prefix would go unnoticed in the text itself.
         self.is_simple &= not any(
             isinstance(early, Prefix)
@@ -83,27 +105,27 @@ class StreamWriter:
         return [trigger.encode()[:_MAX_NEEDLE] for trigger in self._triggers if trigger]
 
     def has_added_tokens(self, text: str) -> bool:
-        (normal,) = _rewritten([text], Head.MORE_TEXT, self._normalizer)
+        normal = _rewritten(text, Head.MORE_TEXT, self._normalizer)
         return self._raw.finds(text) or self._late.finds(normal)
 
-    def write(self, text: str, head: Head, split_special_tokens: bool, notes: Notes) -> bytes:
-        """The stream of any text."""
-        pieces, ids, bounds = self._raw.cut(text, split_special_tokens)
-        pieces = _rewritten(pieces, head, self._normalizer)
+    def write(
+        self, texts: Sequence[str], head: Head, split_special_tokens: bool, notes: Notes
+    ) -> list[bytes]:
+        """The stream of each text. None may have a lone surrogate."""
+        if not texts:
+            return []
+        pieces, ids, bounds = self._raw.cut(TEXT_BREAK.join(texts), split_special_tokens)
+        text = _rewritten(TOKEN_BREAK.join(pieces), head, self._normalizer)
         if self._late.texts:
-            pieces, ids, bounds = self._cut_again((pieces, ids, bounds), split_special_tokens)
+            first = text.split(TOKEN_BREAK), ids, bounds
+            pieces, ids, bounds = self._cut_again(first, split_special_tokens)
+            text = TOKEN_BREAK.join(pieces)
+        text = _rewritten(text, head, self._pre_tokenizer)
         notes.added_ids.extend(ids)
-        if self.splits_words:
-            heads = [head, *[Head.TOKEN] * len(ids)]
-            return ADDED.join(map(self._mark, map(self._split, pieces, heads)))
-        pieces = _rewritten(pieces, head, self._pre_tokenizer)
         if notes.parts is not None:
-            edges = [0, *bounds, len(text)]
-            for index, piece in enumerate(pieces):
-                if index:
-                    notes.parts.append((True, edges[2 * index - 1], edges[2 * index], 1))
-                notes.parts.append((False, edges[2 * index], edges[2 * index + 1], len(piece)))
-        return ADDED.join(map(str.encode, pieces))
+            notes.parts.extend(_parts(texts, text, bounds))
+        data = as_stream(text)
+        return (self._mark_words(data) if self.splits_words else data).split(END)
 
     def _cut_again(self, first: Cut, split_special_tokens: bool) -> Cut:
         """Cut out the tokens that are looked for in normalized text."""
@@ -120,38 +142,3 @@ class StreamWriter:
             ids += own_ids
             bounds += map(edges[2 * index].__add__, own_bounds)
         return pieces, ids, bounds
-
-    def _split(self, text: str, head: Head) -> list[str]:
-        words = [text] if text else []
-        for step in self._pre_tokenizer:
-            if isinstance(step, Splitter):
-                words = step.split_each(words)
-                head = Head.TOKEN
-            else:
-                words = step(words, head)
-        return words
-
-    def _mark(self, words: Sequence[str]) -> bytes:
-        if not words:
-            return b""
-        kind = self._words.kind
-        if (
-            kind == "prefix"
-            and max(map(len, words)) * (4 if self._in_bytes else 1) > self._words.max_chars
-        ):
-            # An empty word leaves its mark alone, which is unknown, as WordPiece has it.
-            words = ["" if self._length(word) > self._words.max_chars else word for word in words]
-        separator = BOUNDARY + MARK if kind in ("prefix", "whole") else BOUNDARY
-        joined = separator.decode(errors="surrogateescape").join(["", *words])
-        data = joined.encode(errors="surrogateescape") + BOUNDARY
-        return self._mark_last_chars(data) if kind == "suffix" else data
-
-    def _length(self, word: str) -> int:
-        return len(word.encode()) if self._in_bytes else len(word)
-
-    def _mark_last_chars(self, data: bytes) -> bytes:
-        array = np.frombuffer(data, np.uint8)
-        last = np.flatnonzero(array == BOUNDARY[0])[1:] - 1
-        for _ in range(0 if self._in_bytes else 3):
-            last -= array[last] & 0xC0 == 0x80
-        return np.insert(array, last, MARK[0]).tobytes()

@@ -4,17 +4,22 @@ The stock components track offsets as they go, which makes them several times sl
 """
 
 import re
-import sys
-import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
-from itertools import repeat
+from functools import partial
 from typing import Any, AnyStr, Literal
 
-import numpy as np
-import regex
-
+from .added_tokens import WHITE_SPACE
+from .char_table import BY_CHARACTER, CharTable
 from .components import Step, stock_component
+from .pieces import MARKERS, TEXT_BREAK, TOKEN_BREAK, each_piece
+from .trie_regex import any_of
+
+_SPACE_RUNS = re.compile(r"(?:(?:\\A)?[ ▁](?:\+|\{[1-9]\d*,\d*\})?(?:\\z)?(?:\|(?!$)|$))+")
+# `\s+`, but for the lone spaces that replacing it with a space would leave as they are.
+_ODD_WHITE_SPACE = "{0}(?:{0}+|(?<! ))".format(any_of(WHITE_SPACE))
+_MARKER = re.compile(f"([{MARKERS}])")
 
 
 class UnsupportedStepError(Exception):
@@ -22,22 +27,18 @@ class UnsupportedStepError(Exception):
 
 
 class Head(Enum):
-    """What comes before a piece of text."""
+    """What comes before a text."""
 
     NOTHING = 0
-    TOKEN = 1  # an added token, or another word
-    MORE_TEXT = 2  # a long text was cut here
+    MORE_TEXT = 1  # a long text was cut here
 
 
 class Rewrite:
     # Whether a long text can be cut and rewritten in parts.
     is_local = True
 
-    def __call__(self, pieces: list[str], head: Head) -> list[str]:
-        """`head` is about the first piece. A token comes before each of the others."""
-        return [piece and self.rewrite(piece) for piece in pieces]
-
-    def rewrite(self, text: str) -> str:
+    def __call__(self, text: str, head: Head) -> str:
+        """`text` is in pieces, and `head` is about the first."""
         raise NotImplementedError
 
 
@@ -46,9 +47,8 @@ class Substitution(Rewrite):
     old: str
     new: str
 
-    def __call__(self, pieces: list[str], head: Head) -> list[str]:
-        old, new = self.old, self.new
-        return [piece.replace(old, new) for piece in pieces]
+    def __call__(self, text: str, head: Head) -> str:
+        return text.replace(self.old, self.new)
 
 
 @dataclass
@@ -60,112 +60,62 @@ class Prefix(Rewrite):
     def __post_init__(self) -> None:
         self.utf8 = self.prefix.encode()
 
-    def __call__(self, pieces: list[str], head: Head) -> list[str]:
-        start = int(head is Head.MORE_TEXT or (self.first_only and head is Head.TOKEN))
-        stop = 1 if self.first_only else len(pieces)
-        prefixed = map(self.add_to, pieces[start:stop], repeat(self.prefix))
-        return [*pieces[:start], *prefixed, *pieces[stop:]]
+    def __call__(self, text: str, head: Head) -> str:
+        add = partial(self.add_to, self.prefix)
+        if self.first_only:
+            if head is Head.MORE_TEXT:
+                return text
+            return each_piece(text, lambda t: t if t[:1] == TOKEN_BREAK else add(t), TEXT_BREAK)
+        if head is Head.NOTHING:
+            return each_piece(text, add)
+        continued, *rest = _MARKER.split(text, maxsplit=1)
+        return continued + each_piece("".join(rest), add)
 
-    def add_to(self, text: AnyStr, prefix: AnyStr) -> AnyStr:
+    def add_to(self, prefix: AnyStr, text: AnyStr) -> AnyStr:
         unwanted = "missing" if text[: len(prefix)] == prefix else "present"
         return prefix + text if text and self.when != unwanted else text
 
 
-class CharTable(Rewrite):
-    """Asks the stock normalizer about each character once."""
+@dataclass
+class Function(Rewrite):
+    function: Callable[[str], str]
+    is_local: bool = True
 
-    _WIDTH = 3  # the most characters that a row holds; the few longer results are not tabled
-    _NEW, _UNTABLED, _FILLER = 0, 1, 0xFFFFFFFF
-    _SHORT = 64  # below this, the stock normalizer is faster than setting up arrays
-    # Characters that never share a grapheme with the one before, or with the one after.
-    _STANDS_ALONE = regex.compile(r"[\p{GCB=Other}\p{GCB=Control}\p{GCB=LF}\p{GCB=LV}\p{GCB=LVT}]")
-
-    def __init__(self, step: Step) -> None:
-        self._stock: Any = stock_component("normalizer", [step])
-        self._composes = step["type"] in ("NFC", "NFKC", "Precompiled")
-        # BertNormalizer decomposes only in order to strip accents.
-        self._reorders = not self._composes and self._stock.normalize_str("é") != "é"
-        self._ascii = [self._stock.normalize_str(chr(code)) or None for code in range(128)]
-        # By code point, so the tables have a fixed size, of which only what is used takes memory.
-        self._states = np.zeros(sys.maxunicode + 1, np.uint8)  # else 2 + the result's length
-        self._rows = np.zeros((sys.maxunicode + 1, self._WIDTH), np.uint32)
-
-    def _needs_context(self, char: str, result: str) -> bool:
-        if (self._composes or self._reorders) and unicodedata.category(char) == "Cn":
-            return True  # newer than Python's tables
-        if self._composes:
-            lead = unicodedata.normalize("NFKD", char)[0]
-            return not (self._STANDS_ALONE.match(char) and self._STANDS_ALONE.match(lead))
-        return self._reorders and any(map(unicodedata.combining, result))
-
-    def _learn(self, code: int) -> None:
-        result = self._stock.normalize_str(chr(code))
-        if len(result) > self._WIDTH or self._needs_context(chr(code), result):
-            self._states[code] = self._UNTABLED
-        else:
-            self._rows[code] = [*map(ord, result), *[self._FILLER] * (self._WIDTH - len(result))]
-            self._states[code] = 2 + len(result)
-
-    def rewrite(self, text: str) -> str:
-        if text.isascii() and "\r" not in text:  # CRLF is ASCII's only grapheme of two
-            return text.translate(self._ascii)
-        if len(text) < self._SHORT:
-            return self._stock.normalize_str(text)
-        codes = np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.intp)
-        states = self._states.take(codes)
-        if states.min() == self._NEW:
-            for code in set(codes[states == self._NEW].tolist()):
-                self._learn(code)
-            states = self._states.take(codes)
-        if states.min() == self._UNTABLED:
-            return self._stock.normalize_str(text)
-        rows = self._rows.take(codes, axis=0)
-        result = rows[:, 0] if (states == 3).all() else rows[rows != self._FILLER]
-        return result.tobytes().decode("utf-32-le")
+    def __call__(self, text: str, head: Head) -> str:
+        return self.function(text)
 
 
-class SpacePattern(Rewrite):
-    """A `Replace` of runs of spaces, which means the same to Python's faster `re`."""
-
-    SYNTAX = re.compile(r"(?:(?:\\A)?[ ▁](?:\+|\{[1-9]\d*,\d*\})?(?:\\z)?(?:\|(?!$)|$))+")
-
-    def __init__(self, pattern: str, new: str) -> None:
-        # Without the look-behind, a search for spaces at the end is quadratic in a run's length.
-        pattern = pattern.replace(r" +\z", r"(?<! ) +\z").replace(r"\z", r"\Z")
-        self._pattern, self._new = re.compile(pattern), new.replace("\\", r"\\")
-
-    def rewrite(self, text: str) -> str:
-        return self._pattern.sub(self._new, text)
+def _replacing(pattern: str, new: str) -> Rewrite:
+    """For patterns that mean the same to Python's faster `re`."""
+    # Without the look-behind, a search for spaces at the end is quadratic in a run's length.
+    pattern = pattern.replace(r" +\z", r"(?<! ) +\z").replace(r"\z", r"\Z")
+    replace = partial(re.compile(pattern).sub, new.replace("\\", r"\\"))
+    return Function(partial(each_piece, rewrite=replace))
 
 
-class StockRewrite(Rewrite):
-    def __init__(self, step: Step) -> None:
-        self._stock: Any = stock_component("normalizer", [step])
-        self.is_local = step["type"] == "Strip" or step.get("pattern") == {"Regex": r"\s+"}
-
-    def rewrite(self, text: str) -> str:
-        return self._stock.normalize_str(text)
-
-
-_BY_CHARACTER = {"BertNormalizer", "Lowercase", "StripAccents", "Nmt", "Precompiled"}
-_BY_CHARACTER |= {"NFC", "NFD", "NFKC", "NFKD"}
+def _stock_rewrite(step: Step) -> Rewrite:
+    stock: Any = stock_component("normalizer", [step])
+    is_local = step["type"] == "Strip" or step.get("pattern") == {"Regex": r"\s+"}
+    return Function(partial(each_piece, rewrite=lambda p: p and stock.normalize_str(p)), is_local)
 
 
 def normalizer_rewrite(step: Step) -> Rewrite:
     kind, pattern = step["type"], step.get("pattern", {})
     if kind == "ByteLevel":
         raise UnsupportedStepError
-    if kind in _BY_CHARACTER:
-        return CharTable(step)
+    if kind in BY_CHARACTER:
+        return Function(CharTable(step))
     if kind == "Prepend":
         return Prefix(step["prepend"], "always")
     if pattern.get("String"):
         return Substitution(pattern["String"], step["content"])
     if (doubled := doubled_first_char(step)) is not None:
         return Prefix(doubled, "present")
-    if SpacePattern.SYNTAX.fullmatch(pattern.get("Regex", "")):
-        return SpacePattern(pattern["Regex"], step["content"])
-    return StockRewrite(step)
+    if _SPACE_RUNS.fullmatch(pattern.get("Regex", "")):
+        return _replacing(pattern["Regex"], step["content"])
+    if pattern == {"Regex": r"\s+"} and step["content"] == " ":
+        return _replacing(_ODD_WHITE_SPACE, " ")
+    return _stock_rewrite(step)
 
 
 def doubled_first_char(step: Step) -> str | None:

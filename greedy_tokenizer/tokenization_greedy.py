@@ -42,6 +42,7 @@ from .arrow import *
 from .backend import *
 from .backend_edits import *
 from .backend_model import *
+from .char_table import *
 from .compiled_lists import *
 from .compiling import *
 from .components import *
@@ -61,6 +62,7 @@ from .methods_vocabulary import *
 from .mocking import *
 from .offsets import *
 from .output import *
+from .pieces import *
 from .prefix_space import *
 from .python_sources import *
 from .request import *
@@ -87,5 +89,6 @@ from .trie_table import *
 from .unknowns import *
 from .vocab_files import *
 from .vocabulary import *
+from .word_marks import *
 from .word_splitting import *
 """

@@ -1,19 +1,20 @@
 """A source's pre-tokenizer, as functions from text to words.
 
-Splitting runs on Python's `re`, several times faster than the stock components. Their character
+Splitting runs on NumPy and `re`, several times faster than the stock components. Their character
 classes are asked of `tokenizers` itself, so no difference between Unicode versions can creep in.
 """
 
 import re
+import sys
 from collections.abc import Callable
 from functools import lru_cache
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from .components import Step, replace_regex, split, stock_component
-from .text_steps import Prefix, Rewrite, Substitution, UnsupportedStepError
+from .pieces import MARKERS, WORD_START, codes_of, each_piece, interleaved, looked_up, text_of
+from .text_steps import Head, Prefix, Rewrite, Substitution, UnsupportedStepError
 from .trie_regex import escape
 
 GPT2_WORDS = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
@@ -47,11 +48,48 @@ def _stock_class(char_class: str, limit: int) -> str:
     return f"[{_class_body(''.join(set(everything) - set(remove.normalize_str(everything))))}]"
 
 
-class Splitter:
+class Splitter(Rewrite):
+    """Leaves `WORD_START` before each word, and nowhere else."""
+
+
+class WholePieces(Splitter):
+    def __call__(self, text: str, head: Head) -> str:
+        return each_piece(text, lambda piece: piece and WORD_START + piece)
+
+
+class ClassSplitter(Splitter):
+    """For the pre-tokenizers that go by the kind of each character, and drop white space."""
+
+    TYPES = "BertPreTokenizer", "Whitespace", "WhitespaceSplit"
+    _DROPPED, _MARKER, _LETTER, _SIGN = range(1, 5)
+
+    def __init__(self, step: Step) -> None:
+        self._stock: Any = stock_component("pre_tokenizer", [step])
+        self._signs_stand_alone = step["type"] == "BertPreTokenizer"
+        self._kinds = np.zeros(sys.maxunicode + 1, np.uint8)
+        self._kinds[codes_of(MARKERS)] = self._MARKER
+        self._kinds[ord(WORD_START)] = self._DROPPED
+
+    def _learn(self, code: int) -> None:
+        """Between two letters, a character makes one word, parts two, or is a third."""
+        words = self._stock.pre_tokenize_str(f"a{chr(code)}a")
+        self._kinds[code] = (self._LETTER, self._DROPPED, self._SIGN)[len(words) - 1]
+
+    def __call__(self, text: str, head: Head) -> str:
+        codes = codes_of(text)
+        kinds = looked_up(self._kinds, codes, self._learn)
+        starts = kinds >= self._LETTER
+        starts[1:] &= kinds[1:] != kinds[:-1]
+        if self._signs_stand_alone:
+            starts |= kinds == self._SIGN
+        return text_of(interleaved(codes, ord(WORD_START), starts, kinds != self._DROPPED))
+
+
+class PatternSplitter(Splitter):
     def __init__(self, step: Step) -> None:
         self._stock: Any = stock_component("pre_tokenizer", [step])
         self._step = step
-        self._known: dict[str, list[str]] = {}
+        self._known: dict[str, str] = {}
         self._splitters: dict[int, Callable[[str], list[str]]] = {}
         pattern = step.get("pattern", {}).get("Regex")
         self._by_regex = (
@@ -59,24 +97,30 @@ class Splitter:
             and (step["behavior"], step["invert"]) in (("Isolated", False), ("Removed", True))
             and _COMMON_SYNTAX.fullmatch(_CLASS.sub("x", pattern)) is not None
         )
-        self.drops_spaces = step["type"] in ("BertPreTokenizer", "Whitespace", "WhitespaceSplit")
         # Whether a long text can be cut where letters end, whatever came long before.
         if pattern is None:
             self.is_local = step["type"] != "FixedLength"
         else:
             self.is_local = self._by_regex and any(part in pattern for part in _SIGNS_OF_WORDS)
 
-    def split_each(self, texts: list[str]) -> list[str]:
-        if len(texts) == 1:
-            return self._split(texts[0])
+    def __call__(self, text: str, head: Head) -> str:
+        if WORD_START not in text:
+            return each_piece(text, self._marked)
         # These are an earlier splitter's words, which repeat, and seldom split any further.
-        known: dict[str, Any] = self._known
+        words, known = text.split(WORD_START), self._known
         if len(known) > _MAX_KNOWN:
             known = self._known = {}
-        long: dict[str, list[str]] = {}
-        for text in set(texts).difference(known):
-            (known if len(text) <= _MAX_KNOWN_CHARS else long)[text] = self._split(text)
-        return list(chain.from_iterable(map(known.get, texts, map(long.get, texts))))
+        long: dict[str, str] = {}
+        for word in set(words).difference(known):
+            (known if len(word) <= _MAX_KNOWN_CHARS else long)[word] = each_piece(
+                word, self._marked
+            )
+        if long:
+            return "".join([long[word] if word in long else known[word] for word in words])
+        return "".join(map(known.__getitem__, words))
+
+    def _marked(self, piece: str) -> str:
+        return piece and WORD_START.join(["", *self._split(piece)])
 
     def _split(self, text: str) -> list[str]:
         # `re` is the faster, the less far its classes reach.
@@ -94,8 +138,6 @@ class Splitter:
         return [word for word, _ in self._stock.pre_tokenize_str(text)]
 
     def _compile(self, limit: int) -> Callable[[str], list[str]]:
-        if limit and self.drops_spaces:
-            return re.compile(self._class_pattern(limit)).findall
         if not limit or not self._by_regex:
             return self._stock_words
         source = _CLASS.sub(lambda m: _stock_class(m[0], limit), self._step["pattern"]["Regex"])
@@ -116,18 +158,10 @@ class Splitter:
 
         return isolate
 
-    def _class_pattern(self, limit: int) -> str:
-        """Between two letters, a character is part of the word, a word of its own, or dropped."""
-        everything = _chars_below(limit)
-        words = self._stock_words(f"a{'a'.join(everything)}a")
-        apart = "".join(word for word in words if len(word) == 1 and word != "a")
-        within = _class_body("".join(word for word in words if len(word) > 1))
-        return f"[{within}]+|[{_class_body(apart)}]{'+' * (self._step['type'] == 'Whitespace')}"
 
-
-def pre_tokenizer_steps(steps: list[Step]) -> list[Rewrite | Splitter]:
+def pre_tokenizer_steps(steps: list[Step]) -> list[Rewrite]:
     """Without the mapping to GPT-2's alphabet: matchers work on the bytes themselves."""
-    result: list[Rewrite | Splitter] = []
+    result: list[Rewrite] = []
     for step in steps:
         if step["type"] == "ByteLevel":
             if step is not steps[-1]:
@@ -135,27 +169,28 @@ def pre_tokenizer_steps(steps: list[Step]) -> list[Rewrite | Splitter]:
             if step["add_prefix_space"]:
                 result.append(Prefix(" ", "missing"))
             if step.get("use_regex", True):
-                result.append(Splitter(split(GPT2_WORDS)))
+                result.append(PatternSplitter(split(GPT2_WORDS)))
         elif step["type"] == "Metaspace":
             result += _metaspace_steps(step, result)
         else:
-            result.append(Splitter(step))
+            kind = ClassSplitter if step["type"] in ClassSplitter.TYPES else PatternSplitter
+            result.append(kind(step))
     return result
 
 
-def _metaspace_steps(step: Step, earlier: list[Rewrite | Splitter]) -> list[Rewrite | Splitter]:
+def _metaspace_steps(step: Step, earlier: list[Rewrite]) -> list[Rewrite]:
     space, scheme = step["replacement"], step["prepend_scheme"]
     if scheme == "first" and earlier:
         raise UnsupportedStepError  # needs each word's place in the original text
-    result: list[Rewrite | Splitter] = [] if space == " " else [Substitution(" ", space)]
+    result: list[Rewrite] = [] if space == " " else [Substitution(" ", space)]
     if scheme != "never":
         result.append(Prefix(space, "missing", first_only=scheme == "first"))
     no_spaces_left = space == " " and any(
-        isinstance(other, Splitter) and other.drops_spaces for other in earlier[-1:]
+        isinstance(other, ClassSplitter) for other in earlier[-1:]
     )
     if step["split"] and not no_spaces_left:
         mark = escape(space)
-        splitter = Splitter(split(f"[{mark}][^{mark}]*"))
+        splitter = PatternSplitter(split(f"[{mark}][^{mark}]*"))
         splitter.is_local = True
         result.append(splitter)
     return result

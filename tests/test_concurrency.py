@@ -110,7 +110,8 @@ def refuse(self):
 caching._CacheLocator.ensure_cache_path = refuse
 from greedy_tokenizer import GreedyTokenizerFast
 tokenizer = GreedyTokenizerFast(vocab=["a", "ab"])
-print(json.dumps([tokenizer.encode("aba"), type(tokenizer._state.current().encoder.matcher).__name__]))
+matcher = tokenizer._state.current().encoder.matcher
+print(json.dumps([tokenizer.encode("aba"), type(matcher).__name__]))
 """
     assert run_python("import json" + code) == [[1, 0], "Kernel"]
 

@@ -1,0 +1,82 @@
+"""Runs a normalizer as a table, for the characters that do not depend on their neighbours."""
+
+import sys
+import unicodedata
+from typing import Any
+
+import numpy as np
+import regex
+
+from .components import Step, stock_component
+from .lexicon import Positions
+from .pieces import MARKERS, Codes, codes_of, each_piece, looked_up, piece_edges, text_of
+
+BY_CHARACTER = {"BertNormalizer", "Lowercase", "StripAccents", "Nmt", "Precompiled"}
+BY_CHARACTER |= {"NFC", "NFD", "NFKC", "NFKD"}
+
+
+class CharTable:
+    """Asks the stock normalizer about each character once."""
+
+    _WIDTH = 3  # the most characters that a row holds; the few longer results are not tabled
+    _UNTABLED, _FILLER = 1, 0xFFFFFFFF
+    _SHORT = 64  # below this, the stock normalizer is faster than setting up arrays
+    # Characters that never share a grapheme with the one before, or with the one after.
+    _STANDS_ALONE = regex.compile(r"[\p{GCB=Other}\p{GCB=Control}\p{GCB=LF}\p{GCB=LV}\p{GCB=LVT}]")
+
+    def __init__(self, step: Step) -> None:
+        self._stock: Any = stock_component("normalizer", [step])
+        self._composes = step["type"] in ("NFC", "NFKC", "Precompiled")
+        # BertNormalizer decomposes only in order to strip accents.
+        self._reorders = not self._composes and self._stock.normalize_str("é") != "é"
+        self._ascii = [self._stock.normalize_str(chr(code)) or None for code in range(128)]
+        # By code point, so the tables have a fixed size, of which only what is used takes memory.
+        self._states = np.zeros(sys.maxunicode + 1, np.uint8)  # else 2 + the result's length
+        self._rows = np.zeros((sys.maxunicode + 1, self._WIDTH), np.uint32)
+        for marker in MARKERS:
+            self._remember(ord(marker), marker)
+
+    def _needs_context(self, char: str, result: str) -> bool:
+        if (self._composes or self._reorders) and unicodedata.category(char) == "Cn":
+            return True  # newer than Python's tables
+        if self._composes:
+            lead = unicodedata.normalize("NFKD", char)[0]
+            return not (self._STANDS_ALONE.match(char) and self._STANDS_ALONE.match(lead))
+        return self._reorders and any(map(unicodedata.combining, result))
+
+    def _learn(self, code: int) -> None:
+        result = self._stock.normalize_str(chr(code))
+        if len(result) > self._WIDTH or self._needs_context(chr(code), result):
+            self._states[code] = self._UNTABLED
+        else:
+            self._remember(code, result)
+
+    def _remember(self, code: int, result: str) -> None:
+        self._rows[code] = [*map(ord, result), *[self._FILLER] * (self._WIDTH - len(result))]
+        self._states[code] = 2 + len(result)
+
+    def __call__(self, text: str) -> str:
+        if text.isascii() and "\r" not in text:  # CRLF is ASCII's only grapheme of two
+            return text.translate(self._ascii)
+        if len(text) < self._SHORT:
+            return each_piece(text, self._stock.normalize_str)
+        codes = codes_of(text).astype(np.intp)
+        states = looked_up(self._states, codes, self._learn)
+        if (states == 3).all():
+            return text_of(self._rows.ravel().take(codes * self._WIDTH))
+        rows = self._rows.take(codes, axis=0).ravel()
+        result = rows.compress(rows != self._FILLER)
+        if not len(untabled := np.flatnonzero(states == self._UNTABLED)):
+            return text_of(result)
+        return self._mended(text, codes, result, untabled)
+
+    def _mended(self, text: str, codes: Codes, result: Codes, untabled: Positions) -> str:
+        """With the stock normalizer's result for each piece that has an untabled character."""
+        edges, result_edges = piece_edges(codes), piece_edges(result).tolist()
+        tabled, done = text_of(result), 0
+        parts: list[str] = []
+        for index in np.unique(edges.searchsorted(untabled)).tolist():
+            piece = text[edges[index - 1] + 1 : edges[index]]
+            parts += tabled[done : result_edges[index - 1] + 1], self._stock.normalize_str(piece)
+            done = result_edges[index]
+        return "".join([*parts, tabled[done:]])
