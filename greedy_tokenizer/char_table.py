@@ -8,30 +8,32 @@ import numpy as np
 import regex
 
 from .components import Step, stock_component
-from .lexicon import Positions
-from .pieces import MARKERS, Codes, codes_of, each_piece, looked_up, piece_edges, text_of
+from .pieces import MARKERS, Codes, Memo, codes_of, each_piece, interleaved, looked_up, text_of
 
 BY_CHARACTER = {"BertNormalizer", "Lowercase", "StripAccents", "Nmt", "Precompiled"}
 BY_CHARACTER |= {"NFC", "NFD", "NFKC", "NFKD"}
+_RUN = "\ud800"  # neither text nor a marker
 
 
 class CharTable:
     """Asks the stock normalizer about each character once."""
 
     _WIDTH = 3  # the most characters that a row holds; the few longer results are not tabled
-    _UNTABLED, _FILLER = 1, 0xFFFFFFFF
+    _UNTABLED, _DELETED, _ONE_CHAR = range(1, 4)  # states; each further character adds one
+    _FILLER = 0xFFFFFFFF
     _SHORT = 64  # below this, the stock normalizer is faster than setting up arrays
     # Characters that never share a grapheme with the one before, or with the one after.
     _STANDS_ALONE = regex.compile(r"[\p{GCB=Other}\p{GCB=Control}\p{GCB=LF}\p{GCB=LV}\p{GCB=LVT}]")
 
     def __init__(self, step: Step) -> None:
         self._stock: Any = stock_component("normalizer", [step])
+        self._known = Memo(self._stock.normalize_str)
         self._composes = step["type"] in ("NFC", "NFKC", "Precompiled")
         # BertNormalizer decomposes only in order to strip accents.
         self._reorders = not self._composes and self._stock.normalize_str("é") != "é"
         self._ascii = [self._stock.normalize_str(chr(code)) or None for code in range(128)]
         # By code point, so the tables have a fixed size, of which only what is used takes memory.
-        self._states = np.zeros(sys.maxunicode + 1, np.uint8)  # else 2 + the result's length
+        self._states = np.zeros(sys.maxunicode + 1, np.uint8)
         self._rows = np.zeros((sys.maxunicode + 1, self._WIDTH), np.uint32)
         for marker in MARKERS:
             self._remember(ord(marker), marker)
@@ -53,7 +55,7 @@ class CharTable:
 
     def _remember(self, code: int, result: str) -> None:
         self._rows[code] = [*map(ord, result), *[self._FILLER] * (self._WIDTH - len(result))]
-        self._states[code] = 2 + len(result)
+        self._states[code] = self._DELETED + len(result)
 
     def __call__(self, text: str) -> str:
         if text.isascii() and "\r" not in text:  # CRLF is ASCII's only grapheme of two
@@ -62,21 +64,27 @@ class CharTable:
             return each_piece(text, self._stock.normalize_str)
         codes = codes_of(text).astype(np.intp)
         states = looked_up(self._states, codes, self._learn)
-        if (states == 3).all():
+        if (states == self._ONE_CHAR).all():
             return text_of(self._rows.ravel().take(codes * self._WIDTH))
-        rows = self._rows.take(codes, axis=0).ravel()
-        result = rows.compress(rows != self._FILLER)
-        if not len(untabled := np.flatnonzero(states == self._UNTABLED)):
-            return text_of(result)
-        return self._mended(text, codes, result, untabled)
+        rows = self._rows.take(codes, axis=0)
+        if states.min() == self._UNTABLED:
+            return self._in_context(codes, states, rows)
+        return self._text_of_rows(rows)
 
-    def _mended(self, text: str, codes: Codes, result: Codes, untabled: Positions) -> str:
-        """With the stock normalizer's result for each piece that has an untabled character."""
-        edges, result_edges = piece_edges(codes), piece_edges(result).tolist()
-        tabled, done = text_of(result), 0
-        parts: list[str] = []
-        for index in np.unique(edges.searchsorted(untabled)).tolist():
-            piece = text[edges[index - 1] + 1 : edges[index]]
-            parts += tabled[done : result_edges[index - 1] + 1], self._stock.normalize_str(piece)
-            done = result_edges[index]
-        return "".join([*parts, tabled[done:]])
+    def _text_of_rows(self, rows: Codes) -> str:
+        return text_of(rows.compress(rows.ravel() != self._FILLER))
+
+    def _in_context(self, codes: Codes, states: Codes, rows: Codes) -> str:
+        """Ask the stock normalizer about each run of untabled characters, with its neighbours."""
+        loose = states <= self._DELETED  # marks can reach each other across a deleted character
+        joined = loose[1:] | loose[:-1]
+        follows = np.append(False, joined)
+        asked = loose | follows | np.append(joined, False)
+        starts = asked & ~follows
+        runs = text_of(interleaved(codes, ord(_RUN), starts, asked)).split(_RUN)[1:]
+        rows[np.flatnonzero(asked)] = self._FILLER
+        rows[np.flatnonzero(starts), 0] = ord(_RUN)
+        parts = [""] * (2 * len(runs) + 1)
+        parts[::2] = self._text_of_rows(rows).split(_RUN)
+        parts[1::2] = map(self._known.__getitem__, runs)
+        return "".join(parts)

@@ -89,8 +89,7 @@ class Encoder:
         total = sum(map(len, texts)) + _TEXT_COST * len(texts)
         if total < 4 * _MIN_JOB:
             return self.run(Job(texts, before, after, head), split_special_tokens, with_spans)
-        # Only the matcher runs without the GIL, so threads help only where it is most of the work.
-        threads = min(thread_count(), total // (2 * _MIN_JOB)) if self.writer.is_simple else 1
+        threads = min(thread_count(), total // (2 * _MIN_JOB))
         jobs = self._jobs(Job(texts, before, after, head), threads)
         run = partial(self.run, split_special_tokens=split_special_tokens, with_spans=with_spans)
         collector = _Collector(len(texts), total)

@@ -10,12 +10,29 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .lexicon import ADDED, BOUNDARY, END, Positions
+from .lexicon import ADDED, BOUNDARY, END
 
 Codes = NDArray[np.integer[Any]]
 
 MARKERS = (END + ADDED + BOUNDARY).decode(errors="surrogateescape")
 TEXT_BREAK, TOKEN_BREAK, WORD_START = list(MARKERS)
+
+_MAX_KNOWN, _MAX_KNOWN_CHARS = 1 << 16, 32
+
+
+class Memo(dict[str, str]):
+    """`each_piece` for short strings that come again and again. Its size is bounded."""
+
+    def __init__(self, rewrite: Callable[[str], str]) -> None:
+        self._rewrite = rewrite
+
+    def __missing__(self, text: str) -> str:
+        result = each_piece(text, self._rewrite)
+        if len(self) >= _MAX_KNOWN:
+            self.clear()
+        if len(text) <= _MAX_KNOWN_CHARS:
+            self[text] = result
+        return result
 
 
 def as_stream(text: str) -> bytes:
@@ -39,7 +56,9 @@ def codes_of(text: str) -> Codes:
 
 
 def text_of(codes: Codes) -> str:
-    text: str = codes.view(f"U{len(codes)}").item() if len(codes) else ""
+    text: str = (
+        codes.astype(np.uint32, copy=False).view(f"U{len(codes)}").item() if len(codes) else ""
+    )
     return text.ljust(len(codes), "\0")  # NumPy takes NULs at the end for padding
 
 
@@ -50,12 +69,6 @@ def looked_up(table: NDArray[np.uint8], codes: Codes, learn: Callable[[int], Non
     for code in np.flatnonzero(np.bincount(codes[found == 0])).tolist():
         learn(code)
     return table.take(codes)
-
-
-def piece_edges(codes: Codes) -> Positions:
-    """Piece `i` lies between edges `i` and `i + 1`, without either."""
-    markers = np.flatnonzero(codes >> 8 == ord(TEXT_BREAK) >> 8)
-    return np.concatenate([[-1], markers, [len(codes)]])
 
 
 def interleaved(values: NDArray[Any], new: int, wanted: NDArray[np.bool_], kept: Any = True) -> Any:

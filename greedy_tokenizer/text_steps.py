@@ -13,7 +13,7 @@ from typing import Any, AnyStr, Literal
 from .added_tokens import WHITE_SPACE
 from .char_table import BY_CHARACTER, CharTable
 from .components import Step, stock_component
-from .pieces import MARKERS, TEXT_BREAK, TOKEN_BREAK, each_piece
+from .pieces import MARKERS, TEXT_BREAK, TOKEN_BREAK, WORD_START, each_piece
 from .trie_regex import any_of
 
 _SPACE_RUNS = re.compile(r"(?:(?:\\A)?[ ▁](?:\+|\{[1-9]\d*,\d*\})?(?:\\z)?(?:\|(?!$)|$))+")
@@ -61,6 +61,9 @@ class Prefix(Rewrite):
         self.utf8 = self.prefix.encode()
 
     def __call__(self, text: str, head: Head) -> str:
+        if self.when == "missing" and WORD_START in text:  # too many pieces for a call each
+            prefixed = WORD_START + self.prefix
+            return text.replace(prefixed, WORD_START).replace(WORD_START, prefixed)
         add = partial(self.add_to, self.prefix)
         if self.first_only:
             if head is Head.MORE_TEXT:

@@ -27,16 +27,15 @@ def resolve_unknowns(
         continues_run[starts] = False
         if spans is not None:
             spans[1, unknown & ~continues_run[:-1]] = spans[1, unknown & ~continues_run[1:]]
-        ids[unknown | (ids == UNKNOWN_PIECE_ID)] = unknown_id
+        ids = np.where(unknown | (ids == UNKNOWN_PIECE_ID), np.int32(unknown_id), ids)
         dropped = boundary | continues_run[:-1]
     kept = ~dropped
     starts = starts - np.searchsorted(np.flatnonzero(dropped), starts)
-    return ids[kept], starts, None if spans is None else spans[:, kept]
+    return ids.compress(kept), starts, None if spans is None else spans[:, kept]
 
 
 def _in_words_with(flags: NDArray[np.bool_], boundary: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    edges = np.flatnonzero(boundary)
-    closing = edges.searchsorted(np.flatnonzero(flags))
-    flagged = np.zeros(len(edges) + 1, bool)
-    flagged[closing] = True
-    return flagged.repeat(np.diff(edges, prepend=0, append=len(flags))) & ~boundary
+    words = boundary.cumsum()
+    flagged = np.zeros(len(words) + 1, bool)
+    flagged[words.compress(flags)] = True
+    return flagged.take(words) & ~boundary

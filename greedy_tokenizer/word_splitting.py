@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .components import Step, replace_regex, split, stock_component
-from .pieces import MARKERS, WORD_START, codes_of, each_piece, interleaved, looked_up, text_of
+from .pieces import MARKERS, WORD_START, Memo, codes_of, each_piece, interleaved, looked_up, text_of
 from .text_steps import Head, Prefix, Rewrite, Substitution, UnsupportedStepError
 from .trie_regex import escape
 
@@ -23,7 +23,6 @@ _CLASS = re.compile(r"\[\^?(?:\\.|[^\]\[\\])+\]|\\[pP]\{\w+\}|\\[sSwWdD]")
 _COMMON_SYNTAX = re.compile(
     r"(?:\(\?i:[strevmld'|]+\)|\(\?[:=!]|\{\d+(?:,\d*)?\}(?![+?])|\\[rnt|.]|[^\\({^$.\[])*"
 )
-_MAX_KNOWN, _MAX_KNOWN_CHARS = 1 << 16, 32
 _SIGNS_OF_WORDS = r"\s+(?!\S)", r"[^\s\p{L}\p{N}]+", r"\p{N}{1,3}"
 _PAST_EMOJI = re.compile("[\U00020000-\U0010ffff]")
 
@@ -89,7 +88,7 @@ class PatternSplitter(Splitter):
     def __init__(self, step: Step) -> None:
         self._stock: Any = stock_component("pre_tokenizer", [step])
         self._step = step
-        self._known: dict[str, str] = {}
+        self._known = Memo(self._marked)
         self._splitters: dict[int, Callable[[str], list[str]]] = {}
         pattern = step.get("pattern", {}).get("Regex")
         self._by_regex = (
@@ -107,17 +106,7 @@ class PatternSplitter(Splitter):
         if WORD_START not in text:
             return each_piece(text, self._marked)
         # These are an earlier splitter's words, which repeat, and seldom split any further.
-        words, known = text.split(WORD_START), self._known
-        if len(known) > _MAX_KNOWN:
-            known = self._known = {}
-        long: dict[str, str] = {}
-        for word in set(words).difference(known):
-            (known if len(word) <= _MAX_KNOWN_CHARS else long)[word] = each_piece(
-                word, self._marked
-            )
-        if long:
-            return "".join([long[word] if word in long else known[word] for word in words])
-        return "".join(map(known.__getitem__, words))
+        return "".join(map(self._known.__getitem__, text.split(WORD_START)))
 
     def _marked(self, piece: str) -> str:
         return piece and WORD_START.join(["", *self._split(piece)])

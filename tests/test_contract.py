@@ -41,7 +41,8 @@ def random_call(rng, draw_text):
             options.setdefault("max_length", 12)
     if rng.random() < 0.25:
         options["return_tensors"] = "np"
-    in_words, batch = rng.random() < 0.2, rng.choice([0, 1, 4])
+    # Up to eight texts are laid out as lists, and more as arrays.
+    in_words, batch = rng.random() < 0.2, rng.choice([0, 1, 4, 9, 9])
     options["is_split_into_words"] = in_words
 
     def one():

@@ -1,7 +1,9 @@
 """The slow class, the kernel and the stock backend, against the naive matcher."""
 
 import random
+import sys
 
+import numpy as np
 import pytest
 import real
 from reference import SPECIAL, matchable, naive_ids, random_added, random_text, random_vocab, rows
@@ -10,6 +12,9 @@ from tokenizers import Tokenizer
 from transformers.convert_slow_tokenizer import convert_slow_tokenizer
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
+from greedy_tokenizer.compiled_lists import rows_of
+from greedy_tokenizer.kernel import Kernel
+from greedy_tokenizer.sam_matcher import SamMatcher
 
 
 def backend_ids(backend, texts):
@@ -100,3 +105,39 @@ def test_cutting_long_texts_for_threads_changes_nothing(seed, monkeypatch):
 def truncated(tokenizer, texts, side):
     tokenizer.truncation_side = side
     return tokenizer(texts, truncation=True, max_length=12).input_ids
+
+
+@pytest.mark.parametrize("kind", [Kernel, SamMatcher])
+def test_finders_equal_bytes_find(kind):
+    rng, matcher = random.Random(0), kind({bytes([byte]): 0 for byte in range(256)})
+    for _ in range(300):
+        needles = [bytes(rng.choices(b"ab[\\\xe2", k=rng.randint(1, 6))) for _ in range(3)]
+        stream = bytes(
+            rng.choices(b"ab[\\\xe2" + b"." * rng.choice([1, 40]), k=rng.randint(0, 300))
+        )
+        start = rng.randint(0, len(stream))
+        places = [at for needle in needles if (at := stream.find(needle, start)) >= 0]
+        assert matcher.finder(needles)(stream, start) == min(places, default=-1)
+
+
+def test_added_tokens_are_found_at_every_place_and_length(cls):
+    long = "<" + "é" * 100 + ">"
+    tokenizer = cls(vocab=["a", "<", "é"])
+    tokenizer.add_tokens([long])
+    texts = [*("a" * size + long for size in range(140)), long[:-1], "a"]
+    expected = [*([0] * size + [3] for size in range(140)), [1] + [2] * 100, [0]]
+    assert tokenizer(texts).input_ids == list(map(tokenizer.encode, texts)) == expected
+
+
+def test_compiled_lists_count_their_references_and_check_their_keys():
+    objects = np.array([object(), object()])
+    before = sys.getrefcount(objects[1])
+    lists = rows_of(objects, np.array([1, 0, 1]), np.array([2, 0, 1]))
+    assert lists == [[objects[1], objects[0]], [], [objects[1]]]
+    during = sys.getrefcount(objects[1])
+    del lists
+    after = sys.getrefcount(objects[1])
+    assert (during, after) == (before + 2, before)
+    for keys, lengths in ([2], [1]), ([-1], [1]), ([0], [2]):
+        with pytest.raises(IndexError):
+            rows_of(objects, np.array(keys), np.array(lengths))
