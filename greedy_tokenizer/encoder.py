@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
-from itertools import accumulate, chain, repeat
+from itertools import accumulate, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -86,11 +86,12 @@ class Encoder:
         head: Head = Head.NOTHING,
     ) -> Ragged:
         """`before` and `after` go around each text. Only a lone text can have another `head`."""
-        total = sum(map(len, texts)) + _TEXT_COST * len(texts)
+        lengths = list(map(len, texts))
+        total = sum(lengths) + _TEXT_COST * len(texts)
         if total < 4 * _MIN_JOB:
             return self.run(Job(texts, before, after, head), split_special_tokens, with_spans)
         threads = min(thread_count(), total // (2 * _MIN_JOB))
-        jobs = self._jobs(Job(texts, before, after, head), threads)
+        jobs = self._jobs(Job(texts, before, after, head), lengths, threads)
         run = partial(self.run, split_special_tokens=split_special_tokens, with_spans=with_spans)
         collector = _Collector(len(texts), total)
         in_turns(jobs, run, collector.add, threads)
@@ -123,10 +124,9 @@ class Encoder:
             size *= 2
         return self.encode([text], split).ids
 
-    def _jobs(self, whole: Job, threads: int) -> Iterator[Job]:
+    def _jobs(self, whole: Job, lengths: list[int], threads: int) -> Iterator[Job]:
         texts, before, after, head = whole[:4]
-        bounds = np.fromiter(chain([0], map(len, texts)), np.int64, len(texts) + 1)
-        bounds[1:] = (bounds[1:] + _TEXT_COST).cumsum()
+        bounds = np.append(0, (np.array(lengths, np.int64) + _TEXT_COST).cumsum())
         first = start = 0  # the next text, and how much of it has been given out
         while first < len(texts):
             done, text = int(bounds[first]) + start, texts[first]

@@ -2,11 +2,12 @@
 
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import TypeVar, cast
+from typing import TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -48,52 +49,56 @@ def in_turns(
     threads: int,
     pool_name: str = "matching",
 ) -> None:
-    """Work on the jobs side by side, and collect the results one at a time, in order.
+    """Work on the jobs side by side, and collect the results in order.
 
-    The caller is one of the threads, so it never waits for a busy pool. Whoever finds the next
-    result ready collects it, which is mostly the thread that still has it in its cache.
+    The caller is one of the threads, so it never waits for a busy pool. It does all the collecting,
+    because memory comes soonest to the core that will also free it.
     """
-    changed = threading.Condition()
-    ready: dict[int, tuple[Job, Result | None, BaseException | None]] = {}
-    waiting = iter(jobs)
-    started = collected = 0
-    failure: BaseException | None = None
+    changed, waiting = threading.Condition(), iter(jobs)
+    started: deque[tuple[Job, Future[Result]]] = deque()  # and not yet collected
 
-    def may_go_on() -> bool:
-        return failure is not None or started - collected < _WAITING * threads
+    def has_room() -> bool:
+        return len(started) < _WAITING * threads
 
-    def take_turns() -> None:
-        nonlocal started, collected
-        while True:
-            with changed:
-                changed.wait_for(may_go_on)
-                if failure or (job := next(waiting, None)) is None:
-                    return
-                index, started = started, started + 1
-            try:
-                ready[index] = job, work(job), None
-            except Exception as error:  # raised in its turn, so that the first fault is reported
-                ready[index] = job, None, error
-            while outcome := ready.pop(collected, None):
-                job, result, fault = outcome
-                if fault:
-                    raise fault
-                collect(job, cast(Result, result))
-                with changed:
-                    collected += 1
-                    changed.notify_all()
-
-    def guarded() -> None:
-        nonlocal failure
+    def work_on_next() -> bool:
+        """False if no job is left."""
+        with changed:
+            if (job := next(waiting, None)) is None:
+                return False
+            outcome: Future[Result] = Future()
+            started.append((job, outcome))
         try:
-            take_turns()
+            outcome.set_result(work(job))
         except BaseException as error:
-            with changed:
-                failure = failure or error
-                changed.notify_all()
+            outcome.set_exception(error)  # raised in its turn, so that the first fault is reported
+            if not isinstance(error, Exception):
+                raise
+        return True
 
-    helpers = [_pool(pool_name, os.getpid()).submit(guarded) for _ in range(threads - 1)]
-    guarded()
-    wait([helper for helper in helpers if not helper.cancel()])
-    if failure:
-        raise failure
+    def help_out() -> None:
+        while work_on_next():
+            with changed:
+                changed.wait_for(has_room)
+
+    helpers = [_pool(pool_name, os.getpid()).submit(help_out) for _ in range(threads - 1)]
+    try:
+        while True:
+            is_next_done = bool(started) and started[0][1].done()
+            if not is_next_done and has_room() and work_on_next():
+                continue
+            if not started:
+                break
+            job, outcome = started[0]
+            collect(job, outcome.result())
+            with changed:
+                started.popleft()
+                changed.notify()
+    finally:
+        with changed:
+            waiting = iter(())
+            started.clear()
+            changed.notify_all()
+        helpers = [helper for helper in helpers if not helper.cancel()]
+        wait(helpers)
+    for helper in helpers:
+        helper.result()  # `jobs` itself may have failed there
