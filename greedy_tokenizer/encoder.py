@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .definition import Definition
-from .lexicon import ADDED_ID, END, SLOT, Finder, Ids, Matcher, Positions, lexicon_of
+from .lexicon import ADDED_ID, BOUNDARY_ID, END, SLOT, Finder, Ids, Matcher, Positions, lexicon_of
 from .offsets import Offsets, Spans
 from .seams import Seams
 from .stream import Notes, StreamWriter
@@ -65,16 +65,22 @@ class Encoder:
 
     def encode_one(self, text: str, split_special_tokens: bool) -> list[int]:
         """The short way, for calls whose time is all overhead."""
-        if len(text) < _MIN_JOB and self.writer.is_simple:
-            stream = text.encode()
-            for step in self.writer.prefixes:
-                stream = step.add_to(step.utf8, stream)
-            stream += _LAST_END
-            if self._find(stream, 0) < 0:
-                ids = self.matcher.match_one(stream)
-                if not (self._needs_resolving and ids and max(ids) > ADDED_ID):
-                    return ids
-        return self.encode([text], split_special_tokens).ids.tolist()
+        if len(text) >= _MIN_JOB:
+            return self.encode([text], split_special_tokens).ids.tolist()
+        writer, stream = self.writer, text.encode()
+        added_ids: list[int] = []
+        for step in writer.prefixes:
+            stream = step.add_to(step.utf8, stream)
+        if not writer.is_simple or self._find(stream, 0) >= 0:
+            (stream,) = writer.write([text], Head.NOTHING, split_special_tokens, Notes(added_ids))
+        stream += _LAST_END
+        if not added_ids:
+            ids = self.matcher.match_one(stream)
+            if not self._needs_resolving:
+                return ids
+            if max(ids, default=0) <= BOUNDARY_ID:
+                return [token_id for token_id in ids if token_id != BOUNDARY_ID]
+        return self._matched(stream, 1, Notes(added_ids)).ids.tolist()
 
     def encode(
         self,
@@ -154,22 +160,26 @@ class Encoder:
         texts = job.texts if job.part is None else [job.texts[0][job.part]]
         notes = Notes([], [] if with_spans else None)
         stream = self._stream(job, texts, split_special_tokens, notes)
-        ids, starts = self.matcher.match(stream, len(texts))
-        spans = None if notes.parts is None else self._offsets.spans(ids, notes.parts)
+        ids, starts, spans = self._matched(stream, len(texts), notes)
         if spans is not None and job.part is not None:
             spans += job.part.start
-        if notes.added_ids:
-            ids[ids == ADDED_ID] = notes.added_ids
-        if self._needs_resolving and ids.max(initial=0) > ADDED_ID:
-            whole_words = self._lexicon.words.kind in ("prefix", "whole")
-            unknown_id = self._definition.unknown_id
-            ids, starts, spans = resolve_unknowns(ids, starts, spans, unknown_id, whole_words)
         if spans is not None and self._trims:
             self._offsets.trim(ids, spans, lambda at: as_str(job.texts[bisect(starts, at) - 1]))
         for place, token_id in enumerate(job.before):
             ids[starts[:-1] + place] = token_id
         for place, token_id in enumerate(job.after, -len(job.after)):
             ids[starts[1:] + place] = token_id
+        return Ragged(ids, starts, spans)
+
+    def _matched(self, stream: bytes, texts: int, notes: Notes) -> Ragged:
+        ids, starts = self.matcher.match(stream, texts)
+        spans = None if notes.parts is None else self._offsets.spans(ids, notes.parts)
+        if notes.added_ids:
+            ids[ids == ADDED_ID] = notes.added_ids
+        if self._needs_resolving and ids.max(initial=0) > ADDED_ID:
+            whole_words = self._lexicon.words.kind in ("prefix", "whole")
+            unknown_id = self._definition.unknown_id
+            return Ragged(*resolve_unknowns(ids, starts, spans, unknown_id, whole_words))
         return Ragged(ids, starts, spans)
 
     def _stream(self, job: Job, texts: Sequence[Any], split: bool, notes: Notes) -> bytes:

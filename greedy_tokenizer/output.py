@@ -12,6 +12,7 @@ from .lists import constant_rows, id_rows, span_rows, split_rows
 from .request import InputTypeError, Request, strings_in
 from .shaping import CannotShapeError, Rows, windows
 from .short_calls import is_short, short_answer
+from .stream import OffsetsLostError
 
 
 class Answer(NamedTuple):
@@ -44,7 +45,7 @@ def answer(engine: Engine, request: Request, wants_offsets: bool) -> Answer | No
             data, lengths = short_answer(encoder, template, request)
         else:
             data, lengths, offsets = _batch_answer(engine, encoder, request, with_spans)
-    except CannotShapeError:
+    except (CannotShapeError, OffsetsLostError):
         return None
     if request.tensors == "pt":
         torch = import_module("torch")  # by name, or transformers would require it of remote code

@@ -8,8 +8,9 @@ from .added_tokens import Cut, Cutter
 from .components import stock_component
 from .definition import Definition
 from .lexicon import END
-from .pieces import TEXT_BREAK, TOKEN_BREAK, as_stream
+from .pieces import TEXT_BREAK, TOKEN_BREAK, WORD_START, as_stream
 from .text_steps import (
+    Function,
     Head,
     Prefix,
     Rewrite,
@@ -33,9 +34,15 @@ class Notes(NamedTuple):
     parts: list[Part] | None = None  # only if offsets are wanted
 
 
-def _rewritten(text: str, head: Head, steps: Sequence[Rewrite]) -> str:
+class OffsetsLostError(Exception):
+    """A normalizer changed the text, and only the stock backend keeps track of how."""
+
+
+def _rewritten(text: str, head: Head, steps: Sequence[Rewrite], for_offsets: bool = False) -> str:
     for step in steps:
-        text = step(text, head)
+        old, text = text, step(text, head)
+        if for_offsets and isinstance(step, Function) and text != old:
+            raise OffsetsLostError
     return text
 
 
@@ -77,7 +84,6 @@ class StreamWriter:
             for early, later in combinations(steps, 2)
         )
 
-        keeps_chars = self.is_simple and all(len(s.old) == len(s.new) == 1 for s in substitutions)
         if any(prefix.first_only for prefix in self.prefixes) and not all(
             isinstance(step, Prefix) or (isinstance(step, Substitution) and step.new)
             for step in self._normalizer
@@ -90,7 +96,15 @@ class StreamWriter:
         self._raw = Cutter({t.content: (i, t) for i, t in added if not t.normalized})
         self._late = Cutter({stock.normalize_str(k) if stock else k: v for k, v in late.items()})
         prefixed_early = any(isinstance(step, Prefix) for step in self._normalizer)
-        self.knows_offsets = keeps_chars and not (prefixed_early and late)
+        prefixes_words = any(
+            isinstance(early, Splitter) and isinstance(later, Prefix)
+            for early, later in combinations(steps, 2)
+        )
+        self.knows_offsets = (
+            all(step.keeps_chars for step in steps)
+            and definition.vocabulary.words.kind == "none"
+            and not (prefixes_words or (prefixed_early and late))
+        )
         self._triggers = [
             *self._raw.texts,
             *late,
@@ -115,7 +129,7 @@ class StreamWriter:
         if not texts:
             return []
         pieces, ids, bounds = self._raw.cut(TEXT_BREAK.join(texts), split_special_tokens)
-        text = _rewritten(TOKEN_BREAK.join(pieces), head, self._normalizer)
+        text = _rewritten(TOKEN_BREAK.join(pieces), head, self._normalizer, notes.parts is not None)
         if self._late.texts:
             first = text.split(TOKEN_BREAK), ids, bounds
             pieces, ids, bounds = self._cut_again(first, split_special_tokens)
@@ -123,7 +137,7 @@ class StreamWriter:
         text = _rewritten(text, head, self._pre_tokenizer)
         notes.added_ids.extend(ids)
         if notes.parts is not None:
-            notes.parts.extend(_parts(texts, text, bounds))
+            notes.parts.extend(_parts(texts, text.replace(WORD_START, ""), bounds))
         data = as_stream(text)
         return (self._mark_words(data) if self.splits_words else data).split(END)
 

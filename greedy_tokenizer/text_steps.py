@@ -36,6 +36,8 @@ class Head(Enum):
 class Rewrite:
     # Whether a long text can be cut and rewritten in parts.
     is_local = True
+    # Whether offsets can be told by counting characters. A `Function` must change nothing, too.
+    keeps_chars = False
 
     def __call__(self, text: str, head: Head) -> str:
         """`text` is in pieces, and `head` is about the first."""
@@ -47,6 +49,9 @@ class Substitution(Rewrite):
     old: str
     new: str
 
+    def __post_init__(self) -> None:
+        self.keeps_chars = len(self.old) == len(self.new) == 1
+
     def __call__(self, text: str, head: Head) -> str:
         return text.replace(self.old, self.new)
 
@@ -56,6 +61,7 @@ class Prefix(Rewrite):
     prefix: str
     when: Literal["always", "missing", "present"]
     first_only: bool = False
+    keeps_chars = True
 
     def __post_init__(self) -> None:
         self.utf8 = self.prefix.encode()
@@ -83,6 +89,7 @@ class Prefix(Rewrite):
 class Function(Rewrite):
     function: Callable[[str], str]
     is_local: bool = True
+    keeps_chars: bool = False
 
     def __call__(self, text: str, head: Head) -> str:
         return self.function(text)
@@ -107,7 +114,7 @@ def normalizer_rewrite(step: Step) -> Rewrite:
     if kind == "ByteLevel":
         raise UnsupportedStepError
     if kind in BY_CHARACTER:
-        return Function(CharTable(step))
+        return Function(CharTable(step), keeps_chars=kind in ("NFC", "NFKC"))
     if kind == "Prepend":
         return Prefix(step["prepend"], "always")
     if pattern.get("String"):

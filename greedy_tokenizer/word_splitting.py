@@ -96,6 +96,7 @@ class PatternSplitter(Splitter):
             and (step["behavior"], step["invert"]) in (("Isolated", False), ("Removed", True))
             and _COMMON_SYNTAX.fullmatch(_CLASS.sub("x", pattern)) is not None
         )
+        self.keeps_chars = step["type"] == "Digits" or step.get("behavior") == "Isolated"
         # Whether a long text can be cut where letters end, whatever came long before.
         if pattern is None:
             self.is_local = step["type"] != "FixedLength"

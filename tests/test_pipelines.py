@@ -1,6 +1,8 @@
 """Our normalizers and word splitters, on whole batches, against the stock components."""
 
+import copy
 import random
+import unicodedata
 
 import pytest
 import real
@@ -47,24 +49,55 @@ def random_splitters(rng):
     return rng.sample(choices, rng.randint(0, 2))
 
 
-@pytest.mark.parametrize("seed", range(120))
-def test_random_pipelines_give_the_ids_of_the_stock_components(seed):
-    rng = random.Random(seed)
+def random_tokenizer(rng, normalizer_steps):
     # Tokens of two characters show where words were split, and byte tokens show all the rest.
     pairs = sorted({a + b for a in PARTS for b in PARTS if len(a + b) == 2})
     tokenizer = GreedyTokenizerFast(vocab=[*BYTES, *pairs, "<unk>"], unk_token="<unk>")
     backend = tokenizer.backend_tokenizer
-    backend.normalizer = normalizers.Sequence(random_normalizers(rng))
+    backend.normalizer = normalizers.Sequence(normalizer_steps)
     backend.pre_tokenizer = pre_tokenizers.Sequence([*random_splitters(rng), backend.pre_tokenizer])
     for content in "<x>", "<y>":
         flags = ("lstrip", "rstrip", "single_word", "normalized")
         tokenizer.add_tokens([AddedToken(content, **{flag: rng.random() < 0.4 for flag in flags})])
-    texts = ["".join(rng.choices(PARTS, k=rng.choice([0, 1, 2, 6, 30]))) for _ in range(150)]
-    expected = [row.ids for row in backend.encode_batch(texts)]
+    return tokenizer
+
+
+def random_texts(rng):
+    return ["".join(rng.choices(PARTS, k=rng.choice([0, 1, 2, 6, 30]))) for _ in range(150)]
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_random_pipelines_give_the_ids_of_the_stock_components(seed):
+    rng = random.Random(seed)
+    tokenizer, texts = random_tokenizer(rng, random_normalizers(rng)), random_texts(rng)
+    expected = [row.ids for row in tokenizer.backend_tokenizer.encode_batch(texts)]
 
     assert tokenizer._state.current().encoder is not None
     assert tokenizer(texts).input_ids == expected
     assert list(map(tokenizer.encode, texts[:20])) == expected[:20]
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_random_pipelines_give_the_offsets_of_the_stock_components(seed):
+    rng = random.Random(seed)
+    tokenizer = random_tokenizer(rng, rng.choice([[], [normalizers.NFC()], [normalizers.NFKC()]]))
+    backend = tokenizer.backend_tokenizer
+    # One text a call, as a normalizer that changes any text sends its whole call to the backend.
+    for text in random_texts(rng):
+        assert (
+            tokenizer(text, return_offsets_mapping=True).offset_mapping
+            == backend.encode(text).offsets
+        )
+
+
+def test_offsets_inside_words_and_of_normal_text_stay_off_the_backend(monkeypatch):
+    source = copy.deepcopy(real.source("smollm2"))
+    source.backend_tokenizer.normalizer = normalizers.NFC()
+    mock = GreedyTokenizerFast.mock_tokenizer(source, keep_word_boundaries=True)
+    texts = [unicodedata.normalize("NFC", text) for text in real.samples()]
+    expected = [row.offsets for row in mock.backend_tokenizer.encode_batch(texts)]
+    monkeypatch.setattr("greedy_tokenizer.methods_encoding.call_stock", None)
+    assert mock(texts, return_offsets_mapping=True).offset_mapping == expected
 
 
 def test_what_is_remembered_of_words_stays_bounded(monkeypatch):
