@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from .arrow import is_arrow, utf8_views
-from .encoder import Texts, as_strs
+from .encoder import as_strs
 from .engine import Engine
+from .jobs import Texts
 from .lexicon import Ids, Positions
 from .request import InputTypeError, Request
 from .stock_calls import explain, stock_encodings

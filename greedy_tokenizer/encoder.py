@@ -1,47 +1,27 @@
-"""Texts to arrays of ids: write the stream, match it, and do that on all threads."""
+"""Texts to arrays of ids: write the stream, match it, and fill in what the markers stand for."""
 
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from itertools import accumulate, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .definition import Definition
-from .lexicon import ADDED_ID, BOUNDARY_ID, END, SLOT, Finder, Ids, Matcher, Positions, lexicon_of
-from .offsets import Offsets, Spans
+from .jobs import Job, Ragged, Texts, run_in_parts
+from .lexicon import ADDED_ID, BOUNDARY_ID, END, SLOT, Finder, Ids, Matcher, lexicon_of
+from .offsets import Offsets
 from .seams import Seams
 from .stream import Notes, StreamWriter
 from .template import Template
 from .text_steps import Head
-from .threads import in_turns, thread_count
 from .unknowns import resolve_unknowns
 
-# Characters in a job: enough to outweigh handing it to a thread, few enough to stay in the cache.
-_MIN_JOB, _MAX_JOB = 1 << 15, 1 << 18
 _LAST_END = END + END
-_TEXT_COST = 32  # what a text costs beyond its characters
+_SHORT = 1 << 15  # characters
+_MIN_END = 1 << 13  # the fewest characters that are worth cutting from a long text
 _CHARS_PER_TOKEN = 8  # a generous first guess
-
-Texts = Sequence[str] | Sequence[memoryview]
-
-
-class Ragged(NamedTuple):
-    """Text `i` is `ids[starts[i]:starts[i + 1]]`."""
-
-    ids: Ids
-    starts: Positions
-    spans: Spans | None = None
-
-
-class Job(NamedTuple):
-    texts: Texts
-    before: Sequence[int] = ()
-    after: Sequence[int] = ()
-    head: Head = Head.NOTHING
-    part: slice | None = None  # of the one long text in `texts`
-    size: int = 0
 
 
 class Encoder:
@@ -65,7 +45,7 @@ class Encoder:
 
     def encode_one(self, text: str, split_special_tokens: bool) -> list[int]:
         """The short way, for calls whose time is all overhead."""
-        if len(text) >= _MIN_JOB:
+        if len(text) >= _SHORT:
             return self.encode([text], split_special_tokens).ids.tolist()
         writer, stream = self.writer, text.encode()
         added_ids: list[int] = []
@@ -92,22 +72,14 @@ class Encoder:
         head: Head = Head.NOTHING,
     ) -> Ragged:
         """`before` and `after` go around each text. Only a lone text can have another `head`."""
-        lengths = list(map(len, texts))
-        total = sum(lengths) + _TEXT_COST * len(texts)
-        if total < 4 * _MIN_JOB:
-            return self.run(Job(texts, before, after, head), split_special_tokens, with_spans)
-        threads = min(thread_count(), total // (2 * _MIN_JOB))
-        jobs = self._jobs(Job(texts, before, after, head), lengths, threads)
-        run = partial(self.run, split_special_tokens=split_special_tokens, with_spans=with_spans)
-        collector = _Collector(len(texts), total)
-        in_turns(jobs, run, collector.add, threads)
-        return collector.result()
+        run = partial(self._run, split_special_tokens=split_special_tokens, with_spans=with_spans)
+        return run_in_parts(Job(texts, before, after, head), run, self.seams)
 
     def encode_ends(
         self, texts: Sequence[str], split_special_tokens: bool, count: int, side: str
     ) -> Ragged:
         """Like `encode`, but a long text gives only `count` or more ids of its start or end."""
-        size = max(count * _CHARS_PER_TOKEN, _MIN_JOB // 4)
+        size = max(count * _CHARS_PER_TOKEN, _MIN_END)
         if max(map(len, texts), default=0) < 2 * size:
             return self.encode(texts, split_special_tokens)
         results = [
@@ -130,32 +102,7 @@ class Encoder:
             size *= 2
         return self.encode([text], split).ids
 
-    def _jobs(self, whole: Job, lengths: list[int], threads: int) -> Iterator[Job]:
-        texts, before, after, head = whole[:4]
-        bounds = np.append(0, (np.array(lengths, np.int64) + _TEXT_COST).cumsum())
-        first = start = 0  # the next text, and how much of it has been given out
-        while first < len(texts):
-            done, text = int(bounds[first]) + start, texts[first]
-            # Jobs shrink towards the end, so that the threads finish together.
-            size = min(max((int(bounds[-1]) - done) // (2 * threads), _MIN_JOB), _MAX_JOB)
-            if not start and len(text) <= size * 3 // 2:
-                stop = max(int(bounds.searchsorted(done + size, "right")) - 1, first + 1)
-                yield Job(texts[first:stop], before, after, head, None, int(bounds[stop]) - done)
-                first = stop
-                continue
-            end = self.seams.end_of_slice(text, start, size)
-            is_last = end == len(text)
-            yield Job(
-                texts[first : first + 1],
-                () if start else before,
-                after if is_last else (),
-                Head.MORE_TEXT if start else head,
-                slice(start, end),
-                end - start,
-            )
-            first, start = (first + 1, 0) if is_last else (first, end)
-
-    def run(self, job: Job, split_special_tokens: bool, with_spans: bool = False) -> Ragged:
+    def _run(self, job: Job, split_special_tokens: bool, with_spans: bool = False) -> Ragged:
         """Encode one job on this thread. Spans need a job without template tokens."""
         texts = job.texts if job.part is None else [job.texts[0][job.part]]
         notes = Notes([], [] if with_spans else None)
@@ -222,33 +169,3 @@ def _framed(texts: list[bytes], job: Job) -> bytes:
     if len(texts) < 2:
         return b"".join([lead, *texts, close, END]) if texts else END
     return (close + lead).join([lead + texts[0], *texts[1:-1], b"".join([texts[-1], close, END])])
-
-
-class _Collector:
-    """Copies each job's ids into place while they are still in the cache."""
-
-    def __init__(self, texts: int, chars: int) -> None:
-        self._ids, self._starts = np.empty(0, np.int32), np.zeros(texts + 1, np.int64)
-        self._spans: list[Spans] = []
-        self._chars, self._texts_done, self._chars_done, self._filled = chars, 0, 0, 0
-
-    def add(self, job: Job, result: Ragged) -> None:
-        self._chars_done += job.size
-        filled, stop = self._filled, self._filled + len(result.ids)
-        if stop > len(self._ids):
-            # Room to spare costs no memory, as long as it is never written.
-            likely = stop * self._chars // self._chars_done
-            old, self._ids = self._ids, np.empty(max(self._chars, likely * 3 // 2, stop), np.int32)
-            self._ids[:filled] = old[:filled]
-        self._ids[filled:stop] = result.ids
-        if job.part is None or not job.part.start:
-            first, self._texts_done = self._texts_done, self._texts_done + len(job.texts)
-            np.add(result.starts[:-1], filled, out=self._starts[first : self._texts_done])
-        if result.spans is not None:
-            self._spans.append(result.spans)
-        self._filled = self._starts[-1] = stop
-
-    def result(self) -> Ragged:
-        self._ids.resize(self._filled, refcheck=False)
-        spans = np.concatenate(self._spans, axis=1) if self._spans else None
-        return Ragged(self._ids, self._starts, spans)

@@ -8,7 +8,7 @@ branch. So with the tokens `a`, `b` and `ab`, the text `abba` leaves these recor
     record    a    ab    b, fell    a, fell    END, fell
     pops                 ab         b          a
 
-A step waits for the one before it, so a block of text is walked in many lanes at once, each
+A step waits for the one before it, so a block of text is walked in eight lanes at once, each
 guessing that it starts at the root. A wrong guess meets the true walk within a token or two, and
 the steps until then are redone. A second pass collects the pops of the records before each fall.
 """
@@ -101,6 +101,7 @@ def _match(
     for first in range(0, len(stream), _BLOCK):
         size, offset = uint64(min(len(stream) - first, _BLOCK)), uint64(first)
 
+        # Guess.
         stride = size // uint64(_LANES) if size >= 16 * _LANES else uint64(0)
         if stride == _STRIDE:  # as a constant, it makes the lanes a quarter faster
             _guess(cells, label, base_behind, stream, offset, uint64(_STRIDE), records)

@@ -37,10 +37,8 @@ class EncodingMethods(TemplateMethods):
             and text_pair is text_target is None
             and engine.encoder
         ):
-            split, slots = (
-                self.split_special_tokens,
-                engine.template.slots(False, add_special_tokens),
-            )
+            split = self.split_special_tokens
+            slots = engine.template.slots(False, add_special_tokens)
             ids = self._encode_one(engine, text, len(slots) - 1, split)
             encodings = LazyEncodings(engine, (((text,),), False, add_special_tokens, split), 1)
             return self._result(make_row([ids], slots, self.model_input_names), encodings, 1)

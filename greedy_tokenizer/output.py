@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .encoder import Encoder, Ragged
+from .encoder import Encoder
 from .engine import Engine
+from .jobs import Ragged
 from .lists import constant_rows, id_rows, span_rows, split_rows
 from .request import InputTypeError, Request, strings_in
 from .shaping import CannotShapeError, Rows, windows

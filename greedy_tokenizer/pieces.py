@@ -56,9 +56,9 @@ def codes_of(text: str) -> Codes:
 
 
 def text_of(codes: Codes) -> str:
-    text: str = (
-        codes.astype(np.uint32, copy=False).view(f"U{len(codes)}").item() if len(codes) else ""
-    )
+    if not len(codes):
+        return ""
+    text: str = codes.astype(np.uint32, copy=False).view(f"U{len(codes)}").item()
     return text.ljust(len(codes), "\0")  # NumPy takes NULs at the end for padding
 
 

@@ -5,15 +5,7 @@ It looks for their first bytes in whole vectors, and walks a trie from each plac
 
 import numpy as np
 
-from .compiling import (
-    WIDTH,
-    Array,
-    bits_where,
-    compiled_with_gil,
-    lowest_bit,
-    uint32,
-    uint64,
-)
+from .compiling import WIDTH, Array, bits_where, compiled_with_gil, lowest_bit, uint32, uint64
 from .lexicon import Finder
 from .trie_table import build_table
 
@@ -46,5 +38,5 @@ def _find(cells: Array, label: Array, pops: Array, leads: Array, stream: bytes, 
 
 def finder(needles: list[bytes]) -> Finder:
     table = build_table({bytes([byte]): 0 for byte in range(256)} | dict.fromkeys(needles, _FOUND))
-    leads = np.unique(np.array([needle[0] for needle in needles], np.uint8))
+    leads = np.array(sorted({needle[0] for needle in needles}), np.uint8)
     return _find.bound((table.cells, table.label, table.pops, leads), b"", 0)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .encoder import Ragged
+from .jobs import Ragged
 from .lexicon import Positions
 from .template import Slot, Slots
 

@@ -53,6 +53,7 @@ from .engine import *
 from .files import *
 from .hub import *
 from .inspection import *
+from .jobs import *
 from .kernel import *
 from .lists import *
 from .loading import *

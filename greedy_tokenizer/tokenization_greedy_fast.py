@@ -87,6 +87,7 @@ from .engine import *
 from .files import *
 from .hub import *
 from .inspection import *
+from .jobs import *
 from .lists import *
 from .loading import *
 from .methods_encoding import *

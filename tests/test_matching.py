@@ -95,8 +95,9 @@ def test_cutting_long_texts_for_threads_changes_nothing(seed, monkeypatch):
     expected = tokenizer(texts, return_offsets_mapping=True)
     cut = {side: truncated(tokenizer, texts, side) for side in ("left", "right")}
 
-    monkeypatch.setattr("greedy_tokenizer.encoder._MIN_JOB", 64)
-    monkeypatch.setattr("greedy_tokenizer.encoder._MAX_JOB", 64)
+    monkeypatch.setattr("greedy_tokenizer.jobs._MIN_JOB", 64)
+    monkeypatch.setattr("greedy_tokenizer.jobs._MAX_JOB", 64)
+    monkeypatch.setattr("greedy_tokenizer.encoder._MIN_END", 8)
     assert rows(*tokenizer.encode_arrays(texts)) == expected.input_ids
     assert tokenizer(texts, return_offsets_mapping=True).data == expected.data
     assert {side: truncated(tokenizer, texts, side) for side in cut} == cut

@@ -106,8 +106,8 @@ def test_long_texts_are_cut_without_a_trace(name, monkeypatch):
     mock = GreedyTokenizerFast.mock_tokenizer(real.source(name), keep_word_boundaries=True)
     text = " ".join(real.samples())
     expected = mock.backend_tokenizer.encode(text).ids
-    monkeypatch.setattr("greedy_tokenizer.encoder._MIN_JOB", 200)
-    monkeypatch.setattr("greedy_tokenizer.encoder._MAX_JOB", 200)
+    monkeypatch.setattr("greedy_tokenizer.jobs._MIN_JOB", 200)
+    monkeypatch.setattr("greedy_tokenizer.jobs._MAX_JOB", 200)
     assert len(list(mock._state.current().encoder.seams.slices(text, 200))) > 50
     assert rows(*mock.encode_arrays([text])) == [expected]
 

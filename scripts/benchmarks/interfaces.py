@@ -17,18 +17,15 @@ from .report import Result
 from .vocabularies import IN_WORDS, saved
 
 VOCABULARIES = ("gpt2", "world", "mistral", "tekken")
-PIPELINES = ("t5", "xlm-r", "bert", "mbert", "gpt2" + IN_WORDS, "tekken" + IN_WORDS)
+PIPELINES = ["t5", "xlm-r", "bert", "mbert", "clip", "wordlevel"]
+PIPELINES += ["gpt2" + IN_WORDS, "tekken" + IN_WORDS]
 
 _LARGE, _MEDIUM, _SMALL = 16_000_000, 2_000_000, 500_000  # bytes of each file
 _ON_GPT2 = {"gigatoken", "tokenizers 1", "as_hf", "GPT-2 stock"}
 # The bare greedy peers know no special tokens, and do not read `▁` as a space.
 _BEYOND_PEERS = re.compile(r"</?s>|<unk>|<pad>|<\|endoftext\|>|\[/?[A-Z_]+\]|▁")
-_CALLS = {
-    "call": worker.SHORT_CALLS,
-    "encode": worker.SHORT_CALLS,
-    "decode one": worker.SHORT_CALLS,
-}
-_CALLS |= {"call with options": worker.SHORT_CALLS, "chat": 150, "assistant masks": 150}
+_SHORT_TASKS = "call", "encode", "decode one", "call with options", "call with offsets"
+_CALLS = dict.fromkeys(_SHORT_TASKS, worker.SHORT_CALLS) | {"chat": 150, "assistant masks": 150}
 
 
 class Row(NamedTuple):
@@ -50,6 +47,7 @@ _ROWS = [
     Row("`tok(text)`, 80 characters", "call", {("gt",): 5}),
     Row("`encode(text)`, 80 characters", "encode", {("gt",): 5}),
     Row("`tok(text, truncation=True)`, 80 characters", "call with options", {("source",): 3}),
+    Row("offsets of one text, 80 characters", "call with offsets", {("source",): 1}),
     Row("`batch_decode`", "batch_decode", {("GPT-2 stock",): 5}),
     Row("`decode` of one id", "decode one", {("GPT-2 stock",): 1}),
     Row("pairs", "pairs", {("source",): 3}, _SMALL // 2),
@@ -205,6 +203,11 @@ def run_pipelines(args: Namespace, scratch: Path) -> Iterator[Result]:
             if vocabulary.endswith(IN_WORDS)
             else "a normalizer and word splitter"
         )
-        row = Row(f"`tok(batch)` with {kind}", "batch", {("source",): 2}, _MEDIUM // 2)
-        # These use one thread of ours, so the most threads for the source is the worst case.
-        yield from _run(args, scratch, [row], vocabulary, [max(args.threads)])
+        rows = [
+            Row(f"`tok(batch)` with {kind}", "batch", {("source",): 2}, _MEDIUM // 2),
+            Row(f"80 characters each, with {kind}", "short batch", {("source",): 2}),
+            Row(f"`tok(text)` with {kind}", "call", {("source",): 1}),
+            Row(f"offsets with {kind}", "offsets", {("source",): 1}, _SMALL // 2),
+        ]
+        # A source gains more from threads than these do, so the most threads are the worst case.
+        yield from _run(args, scratch, rows, vocabulary, [max(args.threads)])

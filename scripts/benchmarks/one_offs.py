@@ -20,14 +20,13 @@ from transformers import AutoTokenizer, PreTrainedTokenizerFast
 """
 _LOAD = """
 if sys.argv[1] == "fast":
-    import greedy_tokenizer.kernel
     from greedy_tokenizer import GreedyTokenizerFast
 seconds = measure(lambda: load(*sys.argv[1:])("Hello world"))[1]
 print([seconds, time.perf_counter() - start])
 """
 _COMPILE = """
 from greedy_tokenizer import GreedyTokenizerFast
-print([measure(lambda: GreedyTokenizerFast(vocab=["a"], eos_token="<e>")(["a"] * 2))[1]])
+print([measure(lambda: GreedyTokenizerFast(vocab=["a"], eos_token="<e>")(["a" * 99] * 99))[1]])
 """
 _MOCK = """
 from greedy_tokenizer import GreedyTokenizerFast
@@ -77,7 +76,7 @@ def run(args: Namespace, scratch: Path) -> Iterator[Result]:
             figures(_LOAD, kind, saved(name, scratch), rounds=rounds) for kind in ("fast", "source")
         )
         yield Result(
-            "load and first call, after imports", "source", name, ours[0], theirs[0], 0.5, "s"
+            "load and first call, with numba's import", "source", name, ours[0], theirs[0], 0.5, "s"
         )
         yield Result("imports, load and first call", "source", name, ours[1], theirs[1], 0.5, "s")
     (compiling,) = figures(_COMPILE, rounds=1, NUMBA_CACHE_DIR=str(scratch / "empty cache"))

@@ -5,9 +5,11 @@ import shutil
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from pydoc_data.topics import topics
 from typing import Any
 
 import transformers
+from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, trainers
 
 from greedy_tokenizer import GreedyTokenizerFast
 
@@ -21,9 +23,36 @@ HUB = {
 IN_WORDS = " in words"
 
 
+def _trained(name: str) -> Any:
+    """A small source of this family, trained on Python's own help texts."""
+    options = {"vocab_size": 8000, "special_tokens": ["<unk>"], "show_progress": False}
+    if name == "wordlevel":
+        backend = Tokenizer(models.WordLevel(unk_token="<unk>"))
+        backend.pre_tokenizer = pre_tokenizers.Whitespace()
+        trainer = trainers.WordLevelTrainer(**options)
+    else:
+        backend = Tokenizer(models.BPE(unk_token="<unk>", end_of_word_suffix="</w>"))
+        spaces = normalizers.Replace(Regex(r"\s+"), " ")
+        backend.normalizer = normalizers.Sequence(
+            [normalizers.NFC(), spaces, normalizers.Lowercase()]
+        )
+        words = Regex(r"'s|'t|'re|'ve|'m|'ll|'d|[\p{L}]+|[\p{N}]|[^\s\p{L}\p{N}]+")
+        split = pre_tokenizers.Split(words, "removed", invert=True)
+        backend.pre_tokenizer = pre_tokenizers.Sequence([split, pre_tokenizers.ByteLevel(False)])
+        backend.decoder = decoders.ByteLevel()
+        alphabet = pre_tokenizers.ByteLevel.alphabet()
+        trainer = trainers.BpeTrainer(
+            end_of_word_suffix="</w>", initial_alphabet=alphabet, **options
+        )
+    backend.train_from_iterator(topics.values(), trainer)
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, unk_token="<unk>")
+
+
 def _source(name: str, folder: Path) -> Any:
     if name in HUB:
         return transformers.AutoTokenizer.from_pretrained(HUB[name])
+    if name in ("clip", "wordlevel"):
+        return _trained(name)
     data = files("mistral_common") / "data"
     if name == "mistral":
         shutil.copy(str(data / "tokenizer.model.v1"), folder / "tokenizer.model")

@@ -153,6 +153,9 @@ def prepare(kind: str, tok: Any, task: str, text: str, prefix: str) -> Callable[
         "call": lambda: [tok(line) for line in short[:SHORT_CALLS]],
         "encode": lambda: [tok.encode(line) for line in short[:SHORT_CALLS]],
         "call with options": lambda: [tok(line, **windows) for line in short[:SHORT_CALLS]],
+        "call with offsets": lambda: [
+            tok(line, return_offsets_mapping=True) for line in short[:SHORT_CALLS]
+        ],
         "pairs": lambda: tok(docs[:-1], docs[1:], truncation=True, max_length=512),
         "truncation": lambda: tok(docs, **windows),
         "overflow": lambda: tok(docs, stride=32, return_overflowing_tokens=True, **windows),
