@@ -30,7 +30,7 @@ class Encoder:
     ) -> None:
         self._definition, self._lexicon = definition, lexicon_of(definition)
         self.matcher = self._lexicon.matcher(kind)
-        needles = writer.needles if writer.is_simple else None
+        needles = writer.needles
         self._find: Finder = self.matcher.finder(needles) if needles else lambda _stream, _start: -1
         self._needs_resolving = writer.splits_words or not self._lexicon.covers_all_text
         self.writer, self.seams = writer, Seams(writer, self._lexicon)
@@ -134,7 +134,8 @@ class Encoder:
         # Encoding first also turns away lone surrogates, which could pass for markers later.
         encoded: list[Any] = list(texts if is_utf8(texts) else map(str.encode, texts))
         if notes.parts is not None or not writer.is_simple:
-            return _framed(writer.write(as_strs(texts), job.head, split, notes), job)
+            has_needles = self._find(END.join(encoded), 0) >= 0
+            return _framed(writer.write(as_strs(texts), job.head, split, notes, has_needles), job)
         for step in writer.prefixes if job.head is Head.NOTHING else ():
             encoded = list(map(step.add_to, repeat(step.utf8), encoded))
         stream = _framed(encoded, job)

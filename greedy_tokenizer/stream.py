@@ -123,12 +123,19 @@ class StreamWriter:
         return self._raw.finds(text) or self._late.finds(normal)
 
     def write(
-        self, texts: Sequence[str], head: Head, split_special_tokens: bool, notes: Notes
+        self,
+        texts: Sequence[str],
+        head: Head,
+        split_special_tokens: bool,
+        notes: Notes,
+        has_needles: bool = True,
     ) -> list[bytes]:
         """The stream of each text. None may have a lone surrogate."""
         if not texts:
             return []
-        pieces, ids, bounds = self._raw.cut(TEXT_BREAK.join(texts), split_special_tokens)
+        text = TEXT_BREAK.join(texts)
+        uncut: Cut = [text], [], ()
+        pieces, ids, bounds = self._raw.cut(text, split_special_tokens) if has_needles else uncut
         text = _rewritten(TOKEN_BREAK.join(pieces), head, self._normalizer, notes.parts is not None)
         if self._late.texts:
             first = text.split(TOKEN_BREAK), ids, bounds

@@ -98,6 +98,7 @@ from .offsets import *
 from .output import *
 from .pieces import *
 from .prefix_space import *
+from .python_regex import *
 from .python_sources import *
 from .request import *
 from .sam_matcher import *

@@ -1,50 +1,26 @@
 """A source's pre-tokenizer, as functions from text to words.
 
-Splitting runs on NumPy and `re`, several times faster than the stock components. Their character
-classes are asked of `tokenizers` itself, so no difference between Unicode versions can creep in.
+Splitting runs on NumPy and `re`, several times faster than the stock components. What kind each
+character is, is asked of `tokenizers`, so no difference between Unicode versions can creep in.
 """
 
 import re
 import sys
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from .components import Step, replace_regex, split, stock_component
+from .components import Step, split, stock_component
 from .pieces import MARKERS, WORD_START, Memo, codes_of, each_piece, interleaved, looked_up, text_of
+from .python_regex import is_translatable, translated
 from .text_steps import Head, Prefix, Rewrite, Substitution, UnsupportedStepError
 from .trie_regex import escape
 
 GPT2_WORDS = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 
-_CLASS = re.compile(r"\[\^?(?:\\.|[^\]\[\\])+\]|\\[pP]\{\w+\}|\\[sSwWdD]")
-_COMMON_SYNTAX = re.compile(
-    r"(?:\(\?i:[strevmld'|]+\)|\(\?[:=!]|\{\d+(?:,\d*)?\}(?![+?])|\\[rnt|.]|[^\\({^$.\[])*"
-)
 _SIGNS_OF_WORDS = r"\s+(?!\S)", r"[^\s\p{L}\p{N}]+", r"\p{N}{1,3}"
 _PAST_EMOJI = re.compile("[\U00020000-\U0010ffff]")
-
-
-@lru_cache(maxsize=3)
-def _chars_below(limit: int) -> str:
-    return "".join(map(chr, [*range(min(limit, 0xD800)), *range(0xE000, limit)]))
-
-
-def _class_body(chars: str) -> str:
-    codes = np.unique(np.frombuffer(chars.encode("utf-32-le"), np.int32))
-    runs = np.split(codes, np.flatnonzero(np.diff(codes) != 1) + 1)
-    # A surrogate, which no text has, keeps the class from being empty.
-    ranges = (f"{escape(chr(run[0]))}-{escape(chr(run[-1]))}" for run in runs if len(run))
-    return "".join(ranges) or "\ud800"
-
-
-@lru_cache(maxsize=256)
-def _stock_class(char_class: str, limit: int) -> str:
-    remove = stock_component("normalizer", [replace_regex(f"(?:{char_class})+", "")])
-    everything = _chars_below(limit)
-    return f"[{_class_body(''.join(set(everything) - set(remove.normalize_str(everything))))}]"
 
 
 class Splitter(Rewrite):
@@ -89,12 +65,12 @@ class PatternSplitter(Splitter):
         self._stock: Any = stock_component("pre_tokenizer", [step])
         self._step = step
         self._known = Memo(self._marked)
-        self._splitters: dict[int, Callable[[str], list[str]]] = {}
+        self._splitters: dict[int, Callable[[str], str]] = {}
         pattern = step.get("pattern", {}).get("Regex")
         self._by_regex = (
             pattern is not None
             and (step["behavior"], step["invert"]) in (("Isolated", False), ("Removed", True))
-            and _COMMON_SYNTAX.fullmatch(_CLASS.sub("x", pattern)) is not None
+            and is_translatable(pattern)
         )
         self.keeps_chars = step["type"] == "Digits" or step.get("behavior") == "Isolated"
         # Whether a long text can be cut where letters end, whatever came long before.
@@ -109,10 +85,9 @@ class PatternSplitter(Splitter):
         # These are an earlier splitter's words, which repeat, and seldom split any further.
         return "".join(map(self._known.__getitem__, text.split(WORD_START)))
 
-    def _marked(self, piece: str) -> str:
-        return piece and WORD_START.join(["", *self._split(piece)])
-
-    def _split(self, text: str) -> list[str]:
+    def _marked(self, text: str) -> str:
+        if not text:
+            return text
         # `re` is the faster, the less far its classes reach.
         if text.isascii():
             limit = 0x80
@@ -124,29 +99,29 @@ class PatternSplitter(Splitter):
             self._splitters[limit] = self._compile(limit)
         return self._splitters[limit](text)
 
-    def _stock_words(self, text: str) -> list[str]:
-        return [word for word, _ in self._stock.pre_tokenize_str(text)]
+    def _by_stock(self, text: str) -> str:
+        return "".join(WORD_START + word for word, _ in self._stock.pre_tokenize_str(text))
 
-    def _compile(self, limit: int) -> Callable[[str], list[str]]:
+    def _compile(self, limit: int) -> Callable[[str], str]:
         if not limit or not self._by_regex:
-            return self._stock_words
-        source = _CLASS.sub(lambda m: _stock_class(m[0], limit), self._step["pattern"]["Regex"])
+            return self._by_stock
+        source = translated(self._step["pattern"]["Regex"], limit)
         try:
             pattern = re.compile(source)
         except re.error:
-            return self._stock_words
+            return self._by_stock
         if pattern.fullmatch(""):
-            return self._stock_words
-        if self._step["invert"]:
-            return pattern.findall
+            return self._by_stock
         with_gaps = re.compile(f"({source})")
 
-        def isolate(text: str) -> list[str]:
+        def by_regex(text: str) -> str:
             words = pattern.findall(text)
-            complete = len("".join(words)) == len(text)
-            return words if complete else list(filter(None, with_gaps.split(text)))
+            marked = WORD_START.join(["", *words])
+            if self._step["invert"] or len(marked) == len(text) + len(words):
+                return marked
+            return WORD_START.join(["", *filter(None, with_gaps.split(text))])
 
-        return isolate
+        return by_regex
 
 
 def pre_tokenizer_steps(steps: list[Step]) -> list[Rewrite]:

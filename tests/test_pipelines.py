@@ -9,6 +9,10 @@ import real
 from tokenizers import AddedToken, Regex, normalizers, pre_tokenizers
 
 from greedy_tokenizer import GreedyTokenizerFast
+from greedy_tokenizer.components import split, stock_component
+from greedy_tokenizer.pieces import WORD_START
+from greedy_tokenizer.text_steps import Head
+from greedy_tokenizer.word_splitting import PatternSplitter
 
 BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 # Marks of several classes, what joins graphemes, what normalizers delete, and kinds of space.
@@ -98,6 +102,32 @@ def test_offsets_inside_words_and_of_normal_text_stay_off_the_backend(monkeypatc
     expected = [row.offsets for row in mock.backend_tokenizer.encode_batch(texts)]
     monkeypatch.setattr("greedy_tokenizer.methods_encoding.call_stock", None)
     assert mock(texts, return_offsets_mapping=True).offset_mapping == expected
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_word_patterns_split_as_the_stock_ones_do(seed):
+    rng = random.Random(seed)
+    atoms = [
+        r"\p{L}",
+        r"\p{Lu}",
+        r"[^\s\p{L}]",
+        r"[|(]",
+        r"\s",
+        " ",
+        "a",
+        "(?:a|e)",
+        "(?:a(?:e|B))",
+    ]
+
+    def branch():
+        repeats = [rng.choice(atoms) + rng.choice(["", "?", "*", "+", "+?"]) for _ in range(3)]
+        return "".join([*repeats[: rng.randint(0, 3)], rng.choice(atoms), rng.choice(["", "+"])])
+
+    step = split("|".join(branch() for _ in range(3)))
+    ours, stock = PatternSplitter(step), stock_component("pre_tokenizer", [step])
+    for text in ("".join(rng.choices("aeB  |(1é", k=12)) for _ in range(50)):
+        words = ours(text, Head.NOTHING).split(WORD_START)[1:]
+        assert words == [word for word, _ in stock.pre_tokenize_str(text)], step
 
 
 def test_what_is_remembered_of_words_stays_bounded(monkeypatch):
