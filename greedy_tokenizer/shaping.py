@@ -54,7 +54,7 @@ def _least(a: Counts, b: Counts | int) -> Counts:
 
 
 def _room(slots: Slots, texts: int, truncation: Truncation) -> int:
-    room = truncation.max_length - (len(slots) - texts)
+    room = int(truncation.max_length) - (len(slots) - texts)
     if room <= truncation.stride:
         raise CannotShapeError
     return room
