@@ -102,7 +102,7 @@ class Encoder:
             size *= 2
         return self.encode([text], split).ids
 
-    def _run(self, job: Job, split_special_tokens: bool, with_spans: bool = False) -> Ragged:
+    def _run(self, job: Job, split_special_tokens: bool, with_spans: bool) -> Ragged:
         """Encode one job on this thread. Spans need a job without template tokens."""
         texts = job.texts if job.part is None else [job.texts[0][job.part]]
         notes = Notes([], [] if with_spans else None)
@@ -111,7 +111,8 @@ class Encoder:
         if spans is not None and job.part is not None:
             spans += job.part.start
         if spans is not None and self._trims:
-            self._offsets.trim(ids, spans, lambda at: as_str(job.texts[bisect(starts, at) - 1]))
+            whole = as_strs(job.texts)
+            self._offsets.trim(ids, spans, lambda at: whole[bisect(starts, at) - 1])
         for place, token_id in enumerate(job.before):
             ids[starts[:-1] + place] = token_id
         for place, token_id in enumerate(job.after, -len(job.after)):
@@ -132,7 +133,7 @@ class Encoder:
     def _stream(self, job: Job, texts: Sequence[Any], split: bool, notes: Notes) -> bytes:
         writer = self.writer
         # Encoding first also turns away lone surrogates, which could pass for markers later.
-        encoded: list[Any] = list(texts if is_utf8(texts) else map(str.encode, texts))
+        encoded: list[Any] = list(texts if _is_utf8(texts) else map(str.encode, texts))
         if notes.parts is not None or not writer.is_simple:
             has_needles = self._find(END.join(encoded), 0) >= 0
             return _framed(writer.write(as_strs(texts), job.head, split, notes, has_needles), job)
@@ -147,22 +148,18 @@ class Encoder:
         while found >= 0:
             suspects.append(bisect(ends, found))
             found = self._find(stream, ends[suspects[-1]])
-        written = writer.write([as_str(texts[i]) for i in suspects], job.head, split, notes)
+        written = writer.write(as_strs([texts[i] for i in suspects]), job.head, split, notes)
         for index, data in zip(suspects, written, strict=True):
             encoded[index] = data
         return _framed(encoded, job)
 
 
-def is_utf8(texts: Texts) -> bool:
+def _is_utf8(texts: Texts) -> bool:
     return bool(texts) and type(texts[0]) is memoryview
 
 
 def as_strs(texts: Any) -> Sequence[str]:
-    return [str(text, "utf-8") for text in texts] if is_utf8(texts) else texts
-
-
-def as_str(text: str | memoryview) -> str:
-    return text if isinstance(text, str) else str(text, "utf-8")
+    return [str(text, "utf-8") for text in texts] if _is_utf8(texts) else texts
 
 
 def _framed(texts: list[bytes], job: Job) -> bytes:

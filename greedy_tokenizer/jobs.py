@@ -73,7 +73,7 @@ def _parts(whole: Job, lengths: list[int], threads: int, seams: Seams) -> Iterat
 
 
 class _Collector:
-    """Copies each job's ids into place while they are still in the cache."""
+    """Copies each job's ids into place as it comes, so that they are never all held twice."""
 
     def __init__(self, texts: int, chars: int) -> None:
         self._ids, self._starts = np.empty(0, np.int32), np.zeros(texts + 1, np.int64)

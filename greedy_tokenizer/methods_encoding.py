@@ -64,7 +64,7 @@ class EncodingMethods(TemplateMethods):
         if not options and type(text) is str and text_pair is None and engine.encoder:
             slots = engine.template.slots(False, add_special_tokens)
             ids = self._encode_one(engine, text, len(slots) - 1, self.split_special_tokens)
-            return joined_ids([ids], slots) if len(slots) > 1 else ids
+            return joined_ids([ids], slots)
         options |= {"add_special_tokens": add_special_tokens, "return_attention_mask": False}
         return self._call(engine, text, text_pair, options)["input_ids"]
 

@@ -1,7 +1,7 @@
 """A source's pre-tokenizer, as functions from text to words.
 
-Splitting runs on NumPy and `re`, several times faster than the stock components. What kind each
-character is, is asked of `tokenizers`, so no difference between Unicode versions can creep in.
+Splitting runs on NumPy and `re`, several times faster than the stock components. The kinds of
+characters come from `tokenizers` itself, so no difference between Unicode versions can creep in.
 """
 
 import re

@@ -62,7 +62,7 @@ def print_tables(results: list[Result]) -> None:
             f"{_span([r.ours for r in group])} {worst.unit}",
             _span([r.theirs for r in group]),
             f"{median(r.ratio for r in group):.2f}x",
-            f"{worst.ratio:.2f}x ({worst.case})".removesuffix(" ()"),
+            f"{worst.ratio:.2f}x" + (f" ({worst.case})" if worst.case else ""),
             target,
             ""
             if worst.our_peak is None
