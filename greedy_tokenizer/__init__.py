@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from .tokenization_greedy import GreedyTokenizer
-    from .tokenization_greedy_fast import GreedyTokenizerFast
+    from .classes.fast import GreedyTokenizerFast
+    from .classes.slow import GreedyTokenizer
 
 __all__ = ["GreedyTokenizer", "GreedyTokenizerFast"]
 
@@ -14,4 +14,4 @@ def __getattr__(name: str) -> Any:
     # Importing transformers takes seconds, which `greedy-tokenizer --help` should not pay.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(".tokenization_greedy_fast", __name__), name)
+    return getattr(import_module(".classes.fast", __name__), name)

@@ -2,7 +2,7 @@
 
 import sys
 
-from greedy_tokenizer.tools.cli import main
+from greedy_tokenizer.cli.app import main
 
 if __name__ == "__main__":
     sys.exit(main(["publish", *sys.argv[1:]]))

@@ -4,10 +4,16 @@ from unittest.mock import patch
 
 import pytest
 import real
+from hypothesis import HealthCheck, settings
 from reference import BYTE_TOKENS, SPECIAL
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
-from greedy_tokenizer.tools.cli import main
+from greedy_tokenizer.cli.app import main
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from transformers import AutoTokenizer
 
-from greedy_tokenizer import base, tokenization_greedy, tokenization_greedy_fast
+from greedy_tokenizer.classes import fast, making_methods, slow
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -20,9 +20,9 @@ def test_python_examples(name, tmp_path, monkeypatch):
     assert not failed
 
 
-@pytest.mark.parametrize("module", [base, tokenization_greedy, tokenization_greedy_fast])
+@pytest.mark.parametrize("module", [making_methods, slow, fast])
 def test_docstring_examples(module):
-    names = {"AutoTokenizer": AutoTokenizer, **vars(tokenization_greedy_fast)}
+    names = {"AutoTokenizer": AutoTokenizer, **vars(fast)}
     failed, attempted = doctest.testmod(module, extraglobs=names)
     assert attempted
     assert not failed

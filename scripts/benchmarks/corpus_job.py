@@ -16,7 +16,7 @@ from .worker import DOCUMENT_CHARS, chopped
 
 _ENCODE = """
 import contextlib, io, re
-from greedy_tokenizer.tools.cli import main
+from greedy_tokenizer.cli.app import main
 with contextlib.redirect_stdout(io.StringIO()) as summary:
     assert main(["encode", *sys.argv[1:], "--force"]) == 0
 speed = float(re.search(r"MB/s of text +(.*)", summary.getvalue())[1])

@@ -78,7 +78,7 @@ def saved(name: str, scratch: Path) -> Path:
         )
         greedy.add_bos_token = False  # so that all contenders give the text's ids alone
     greedy.save_pretrained(folder / "greedy")
-    definition = greedy._definition
+    definition = greedy.engine.definition
     tokens = [
         b"" if i in definition.added else data
         for i, data in enumerate(definition.vocabulary.token_bytes)

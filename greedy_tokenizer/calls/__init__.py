@@ -1,0 +1,3 @@
+"""A call's options, and the shape of its answer: truncation, template, padding and fields. It may
+import `encoding` and the layers below it.
+"""

@@ -1,0 +1,70 @@
+"""`GreedyTokenizerFast`, which runs on the kernel."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tokenizers import Tokenizer
+from transformers import PreTrainedTokenizerFast
+
+from ..calls.arrays import encode_listed, listed_texts
+from ..matching.lexicon import Ids, Matcher, Positions
+from ..spec.components import stock_tokenizer
+from .base import GreedyBase
+from .slow import GreedyTokenizer
+
+
+def _kernel() -> type[Matcher] | None:
+    try:
+        from ..kernel.walk import Kernel
+    except ImportError:
+        return None  # no numba: the stock backend gives the same ids
+    return Kernel
+
+
+class GreedyTokenizerFast(GreedyBase, PreTrainedTokenizerFast):
+    """Always takes the longest token that matches. Runs on a kernel that numba compiles.
+
+    >>> GreedyTokenizerFast(vocab=["a", "b", "ab", "abc"])("ababc").input_ids
+    [2, 3]
+    """
+
+    slow_tokenizer_class = GreedyTokenizer
+    _matcher = _kernel
+    _has_encodings = True
+
+    def _stock_arguments(self) -> dict[str, Any]:
+        # The stock constructor copies and edits its backend, so it gets an empty one to play with.
+        return {"tokenizer_object": stock_tokenizer()}
+
+    @property
+    def _tokenizer(self) -> Tokenizer:
+        return self._state.lend() if self._is_built else self.__dict__.get("_tokenizer")
+
+    @_tokenizer.setter
+    def _tokenizer(self, backend: Tokenizer) -> None:
+        if self._is_built:
+            self._state.adopt(backend)
+        else:
+            self.__dict__["_tokenizer"] = backend
+
+    def encode_arrays(
+        self,
+        texts: Iterable[str],
+        add_special_tokens: bool = True,
+        *,
+        split_special_tokens: bool | None = None,
+    ) -> tuple[Ids, Positions]:
+        """The ids of all texts in one array: text `i` is `ids[starts[i]:starts[i + 1]]`.
+
+        This is the fastest way to encode. `texts` may also be an Arrow array of strings.
+
+        >>> GreedyTokenizerFast(vocab=["a", "b", "ab"]).encode_arrays(["aba", "b"])
+        (array([2, 0, 1], dtype=int32), array([0, 2, 3]))
+        """
+        engine = self.engine
+        split = self.split_special_tokens if split_special_tokens is None else split_special_tokens
+        edges = (engine.template.before, engine.template.after) if add_special_tokens else ((), ())
+        return encode_listed(engine, listed_texts(texts), split, *edges)
+
+
+GreedyTokenizerFast.register_for_auto_class()

@@ -1,0 +1,165 @@
+"""The methods of both classes that look tokens up, add them, and decode."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from tokenizers import AddedToken
+from transformers import PreTrainedTokenizerBase
+
+from ..encoding.decoding import clean_up
+from ..encoding.engine import Engine
+from ..spec.definition import Added
+from ..spec.vocabulary import check_id
+from ..storage.files import StrPath, replace_files
+from ..storage.settings import IS_V4
+from .state import State
+
+
+class VocabularyMethods(PreTrainedTokenizerBase):
+    _state: State
+
+    @property
+    def engine(self) -> Engine:
+        """The tokenizer as it is now: its `definition`, and the working parts made from that."""
+        return self._state.current()
+
+    def __len__(self) -> int:
+        """One more than the highest id."""
+        return len(self.engine.definition.tokens)
+
+    @property
+    def vocab_size(self) -> int:
+        return len(self.engine.definition.vocabulary.tokens)
+
+    @property
+    def vocab(self) -> dict[str, int]:
+        return self.get_vocab()
+
+    def get_vocab(self) -> dict[str, int]:
+        return {
+            token: token_id for token_id, token in enumerate(self.engine.definition.tokens) if token
+        } | self.engine.definition.added_ids
+
+    def get_added_vocab(self) -> dict[str, int]:
+        return dict(self.engine.definition.added_ids)
+
+    @property
+    def added_tokens_encoder(self) -> dict[str, int]:
+        return self.get_added_vocab()
+
+    @property
+    def added_tokens_decoder(self) -> dict[int, AddedToken]:
+        return {
+            i: AddedToken(**token._asdict())
+            for i, token in sorted(self.engine.definition.added.items())
+        }
+
+    def convert_tokens_to_ids(self, tokens: str | Iterable[str] | None) -> Any:
+        if tokens is None:
+            return None
+        definition = self.engine.definition
+        if type(tokens) is str and (known := definition.id_of(tokens)) is not None:
+            return known
+
+        def id_of(token: str) -> int | None:
+            if not isinstance(token, str | AddedToken):
+                raise TypeError(f"a token must be a string, not {token!r}")
+            token_id = definition.id_of(str(token))
+            return definition.unknown_id if token_id is None else token_id
+
+        return id_of(tokens) if isinstance(tokens, str | AddedToken) else list(map(id_of, tokens))
+
+    def convert_ids_to_tokens(self, ids: Any, skip_special_tokens: bool = False) -> Any:
+        """A hole gives `""`, and an id past the end `None`."""
+        ids, tokens = _listed(ids), self.engine.definition.tokens
+        if isinstance(ids, Integral):
+            return self.convert_ids_to_tokens([ids])[0]
+        skipped = set(self.all_special_ids) if skip_special_tokens else ()
+        checked = (i if type(i) is int and i >= 0 else check_id(_listed(i)) for i in ids)
+        return [tokens[i] if i < len(tokens) else None for i in checked if i not in skipped]
+
+    # transformers and its users reach for these as well.
+    def _convert_token_to_id(self, token: str) -> Any:
+        return self.convert_tokens_to_ids(token)
+
+    def _convert_id_to_token(self, index: int) -> Any:
+        return self.convert_ids_to_tokens(index)
+
+    def _add_tokens(
+        self, new_tokens: Sequence[str | AddedToken], special_tokens: bool = False
+    ) -> int:
+        named = set(self.all_special_tokens)
+        tokens = [as_added(token, special_tokens or str(token) in named) for token in new_tokens]
+        before = len(self)
+        self._state.edit(lambda definition: definition.with_tokens(t for t in tokens if t.content))
+        return len(self) - before
+
+    def save_vocabulary(
+        self, save_directory: StrPath, filename_prefix: str | None = None
+    ) -> tuple[str]:
+        """Write the list that `vocab_path=` reads. `save_pretrained` does not need it."""
+        name = f"{filename_prefix}-vocab.json" if filename_prefix else "vocab.json"
+        tokens = json.dumps(self.engine.definition.vocabulary.tokens, ensure_ascii=False)
+        replace_files(Path(save_directory), {name: tokens.encode()})
+        return (str(Path(save_directory, name)),)
+
+    def convert_tokens_to_string(self, tokens: Sequence[str]) -> str:
+        return self.engine.decoder.decode_tokens([t for t in tokens if t is not None])
+
+    def decode(
+        self,
+        token_ids: Any,
+        skip_special_tokens: bool = False,
+        clean_up_tokenization_spaces: bool | None = None,
+        **kwargs: Any,
+    ) -> Any:
+        """The text of an id, or of a list, array or tensor of them. A batch gives a list."""
+        ids = token_ids if type(token_ids) in (list, int) else _listed(token_ids)
+        if type(ids) is int:
+            ids = [ids]
+        elif type(ids) is not list:
+            if isinstance(ids, str | bytes) or not isinstance(ids, Iterable | Integral):
+                raise TypeError(f"token ids must be integers, not {token_ids!r:.60}")
+            ids = list(ids) if isinstance(ids, Iterable) else [ids]
+        if ids and type(ids[0]) is not int:
+            ids = list(map(_listed, ids))
+            if isinstance(ids[0], list | tuple):
+                return self.batch_decode(ids, skip_special_tokens, clean_up_tokenization_spaces)
+        text = self.engine.decoder.decode(ids, skip_special_tokens)
+        if clean_up_tokenization_spaces is None:
+            clean_up_tokenization_spaces = self.clean_up_tokenization_spaces
+        return clean_up(text) if clean_up_tokenization_spaces else text
+
+    _decode = decode
+
+    def batch_decode(
+        self,
+        sequences: Any,
+        skip_special_tokens: bool = False,
+        clean_up_tokenization_spaces: bool | None = None,
+        **kwargs: Any,
+    ) -> list[str]:
+        options = skip_special_tokens, clean_up_tokenization_spaces
+        rows = list(_listed(sequences))
+        # transformers 5 reads a flat list as one text, and 4 as one text for each id.
+        if rows and not IS_V4 and isinstance(_listed(rows[0]), Integral):
+            rows = [rows]
+        return [self.decode(ids, *options) for ids in rows]
+
+
+def as_added(token: str | AddedToken, special: bool) -> Added:
+    if isinstance(token, str):
+        return Added(token, normalized=not special, special=special)
+    if not isinstance(token, AddedToken):
+        raise TypeError(f"a token must be a string or an AddedToken, not {token!r}")
+    added = Added.of(token)
+    return added._replace(special=added.special or special)
+
+
+def _listed(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        value = value["input_ids"]
+    return value.tolist() if hasattr(value, "tolist") else value

@@ -1,0 +1,3 @@
+"""What the commands share: opening what a user names, printing, and progress bars. It may import
+`classes` and the layers below it.
+"""

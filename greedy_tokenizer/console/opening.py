@@ -1,0 +1,59 @@
+"""Opens what a user names on the command line: a Hub id, a folder or a vocabulary file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from transformers.models.auto.tokenization_auto import get_tokenizer_config
+
+from ..classes.fast import GreedyTokenizerFast
+from ..classes.making_methods import load_other
+from ..storage.saved_format import MANIFEST
+from .http_errors import http_status
+from .terminal import note
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if Path(name).is_dir():
+            raise ValueError(f"cannot load a tokenizer from the folder {name}: {error}") from error
+        status = http_status(error)
+        reason = f"the Hub answers {status}; check the name and your login" if status else error
+        raise ValueError(
+            f"{name} is no file or folder, and no Hub repo that loads: {reason}"
+        ) from error
+
+
+def open_source(name: str, revision: str | None = None, trust_remote_code: bool = False) -> Any:
+    """A folder's or repo's tokenizer as it is. Greedy ones open without running their code."""
+    options = {} if revision is None else {"revision": revision}
+    with _loading(name):
+        config = get_tokenizer_config(name, **options)
+        if MANIFEST in config or str(config.get("tokenizer_class")).startswith("GreedyTokenizer"):
+            return GreedyTokenizerFast.from_pretrained(name, **options)
+        return load_other(name, trust_remote_code=trust_remote_code, **options)
+
+
+def open_mock(
+    name: str, revision: str | None = None, trust_remote_code: bool = False, **options: Any
+) -> GreedyTokenizerFast:
+    if Path(name).is_file():
+        return GreedyTokenizerFast.from_vocab_file(name, **options)
+    return GreedyTokenizerFast.mock_tokenizer(
+        open_source(name, revision, trust_remote_code), **options
+    )
+
+
+def open_greedy(name: str, revision: str | None, trust_remote_code: bool) -> GreedyTokenizerFast:
+    """For commands that give ids, where it matters whose ids they are."""
+    if Path(name).is_file():
+        return open_mock(name)
+    source = open_source(name, revision, trust_remote_code)
+    if isinstance(source, GreedyTokenizerFast):
+        return source
+    note(f"{name} is not greedy: using a greedy mock of it, which splits text differently.")
+    return GreedyTokenizerFast.mock_tokenizer(source)

@@ -1,0 +1,75 @@
+"""Encodes one shard. Threads and Ray workers run this same function."""
+
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..calls.arrays import encode_listed
+from ..classes.fast import GreedyTokenizerFast
+from .inputs import Shard
+from .readers import read_span
+
+_MAX_LENGTH = np.iinfo(np.int32).max
+
+
+@dataclass(frozen=True)
+class Recipe:
+    tokenizer: GreedyTokenizerFast
+    column: str
+    eos_id: int | None
+    split_special_tokens: bool
+
+    @property
+    def dtype(self) -> np.dtype:
+        return np.dtype("<u2" if len(self.tokenizer) <= 1 << 16 else "<i4")
+
+
+class Totals(NamedTuple):
+    documents: int = 0
+    tokens: int = 0
+    text_bytes: int = 0
+    unknown: int = 0
+
+    def plus(self, other: "Totals") -> "Totals":
+        return Totals(*map(sum, zip(self, other, strict=True)))
+
+
+class EncodedShard(NamedTuple):
+    ids: Path
+    lengths: Path
+    totals: Totals
+
+
+def encode_shard(recipe: Recipe, folder: Path, shard: Shard) -> EncodedShard:
+    # A name of its own, because a worker that Ray has given up on may still be writing.
+    name = uuid.uuid4().hex
+    paths = folder / f"{name}.ids", folder / f"{name}.lengths"
+    engine, totals, carried = recipe.tokenizer.engine, Totals(), 0
+    unknown_id = engine.definition.unknown_id
+    seams = engine.encoder.seams if engine.encoder else None
+    with paths[0].open("wb") as ids_file, paths[1].open("wb") as lengths_file:
+        for span in shard:
+            for texts, continues, goes_on in read_span(span, recipe.column, seams):
+                ending = [] if goes_on or recipe.eos_id is None else [recipe.eos_id]
+                try:
+                    ids, starts = encode_listed(
+                        engine, texts, recipe.split_special_tokens, (), ending, continues
+                    )
+                except ValueError as error:
+                    raise ValueError(f"{span.path}: {error}") from None
+                ids_file.write(ids.astype(recipe.dtype, copy=False).data)
+
+                lengths = np.diff(starts) + carried
+                carried, lengths = (int(lengths[0]), lengths[:0]) if goes_on else (0, lengths)
+                if lengths.max(initial=carried) > _MAX_LENGTH:
+                    raise ValueError(
+                        f"{span.path}: a document has more than {_MAX_LENGTH:,} tokens"
+                    )
+                lengths_file.write(lengths.astype("<i4").data)
+                unknown = 0 if unknown_id is None else int(np.count_nonzero(ids == unknown_id))
+                unknown -= len(texts) * (ending == [unknown_id])  # GPT-2 has one token for both
+                totals = totals.plus(Totals(len(lengths), len(ids), sum(map(len, texts)), unknown))
+    return EncodedShard(*paths, totals)

@@ -1,0 +1,3 @@
+"""Texts to arrays of ids and back, on one thread or many. `Engine` holds the working parts. It may
+import `stock`, `kernel` and the layers below them.
+"""

@@ -1,0 +1,137 @@
+"""The tokens that matching can give, and the stream of bytes that they are matched in.
+
+A matcher knows nothing but "longest key first". Everything else is written into its input with
+bytes that UTF-8 never uses, and comes back as ids above the largest vocabulary.
+"""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Protocol
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..spec.definition import Definition
+from ..spec.vocabulary import MAX_TOKENS, Vocabulary
+
+Ids = NDArray[np.int32]
+Positions = NDArray[np.int64]
+Finder = Callable[[bytes, int], int]  # like `bytes.find`, for several needles
+
+END = b"\xff"  # closes a text; a stream has one more after its last text
+SLOT = b"\xfe"  # keeps a place for a template's token
+ADDED = b"\xfd"  # stands for an added token
+BOUNDARY = b"\xfc"  # lies on both sides of each word
+MARK = b"\xfb"  # comes before a word's first character (`##`) or its last (`</w>`)
+
+END_ID = -1
+ADDED_ID, BOUNDARY_ID, UNKNOWN_PIECE_ID, UNKNOWN_LEAD_ID, UNKNOWN_TAIL_ID = range(
+    MAX_TOKENS, MAX_TOKENS + 5
+)
+
+_NOT_IN_UTF8 = re.compile(rb"[\xc0\xc1\xf5-\xff]")
+TAIL_BYTES = bytes(range(0x80, 0xC0))
+
+
+class Matcher(Protocol):
+    def __init__(self, keys: dict[bytes, int]) -> None:
+        """`keys` has every single byte, so that something always matches."""
+
+    def match(self, stream: bytes, texts: int) -> tuple[Ids, Positions]:
+        """The ids without `END_ID`, and the `texts + 1` places where texts start and stop."""
+
+    def match_one(self, stream: bytes) -> list[int]:
+        """The ids of a stream of one text."""
+
+    def finder(self, needles: list[bytes]) -> Finder: ...
+
+    def rows_of(
+        self, objects: NDArray[np.object_], keys: Ids, lengths: Positions
+    ) -> list[list[Any]]:
+        """`objects[keys]`, as lists of these lengths."""
+
+
+class Lexicon:
+    def __init__(self, vocabulary: Vocabulary, unmatchable: frozenset[int]) -> None:
+        self.unmatchable = unmatchable
+        self.words = vocabulary.words
+        self.in_bytes = vocabulary.needs_byte_backend
+        # Later ids overwrite earlier ones, so the highest wins.
+        self.winners = {
+            data: token_id
+            for token_id, data in enumerate(vocabulary.token_bytes)
+            if data and token_id not in unmatchable
+        }
+        # What is costly to build from the tokens (matchers, the regex), shared across edits.
+        self.derived: dict[Any, Any] = {}
+
+    def matcher(self, kind: type[Matcher]) -> Matcher:
+        if kind not in self.derived:
+            self.derived[kind] = kind(self.keys)
+        return self.derived[kind]
+
+    @cached_property
+    def covers_all_text(self) -> bool:
+        needed = _NOT_IN_UTF8.sub(b"", bytes(range(256)))
+        return self.words.kind == "none" and all(bytes([b]) in self.winners for b in needed)
+
+    @cached_property
+    def keys(self) -> dict[bytes, int]:
+        tokens = {
+            data: token_id
+            for data, token_id in self.winners.items()
+            if data.isascii() or not _NOT_IN_UTF8.search(data)
+        }
+        keys = {
+            bytes([b]): UNKNOWN_TAIL_ID if b in TAIL_BYTES else UNKNOWN_LEAD_ID for b in range(256)
+        }
+        keys |= {END: END_ID, SLOT: 0, ADDED: ADDED_ID, BOUNDARY: BOUNDARY_ID}
+        if self.words.kind == "none":
+            return keys | tokens
+        if self.words.kind == "suffix":
+            return keys | self._suffix_keys(tokens)
+        keys |= {MARK + data: token_id for data, token_id in tokens.items()}
+        if self.words.kind == "prefix":
+            affix = self.words.affix.encode()
+            keys |= {
+                data.removeprefix(affix): token_id
+                for data, token_id in tokens.items()
+                if data.startswith(affix) and data != affix
+            }
+        return keys
+
+    def _suffix_keys(self, tokens: dict[bytes, int]) -> dict[bytes, int]:
+        affix = self.words.affix.encode()
+        inner = {data: token_id for data, token_id in tokens.items() if not data.endswith(affix)}
+        # An inner token must not stand in for a last character that has no token.
+        keys = {MARK + data: UNKNOWN_PIECE_ID for data in inner if self._last_unit(data) == 0}
+        for data, token_id in tokens.items():
+            if data.endswith(affix) and (stem := data.removesuffix(affix)):
+                last = self._last_unit(stem)
+                keys[stem[:last] + MARK + stem[last:]] = token_id
+        return keys | inner | {MARK: BOUNDARY_ID}
+
+    def _last_unit(self, data: bytes) -> int:
+        return len(data if self.in_bytes else data.rstrip(TAIL_BYTES)) - 1
+
+    @cached_property
+    def adjacent(self) -> bytes:
+        """Entry `256 * a + b` is 1 if some key has byte `b` right after byte `a`."""
+        flat = np.frombuffer(END.join(self.keys), np.uint8)
+        table = np.zeros((256, 256), np.uint8)
+        table[flat[:-1], flat[1:]] = 1
+        table[END[0], :] = table[:, END[0]] = 0
+        return table.tobytes()
+
+
+_latest: WeakKeyDictionary[Vocabulary, Lexicon] = WeakKeyDictionary()
+
+
+def lexicon_of(definition: Definition) -> Lexicon:
+    lexicon = _latest.get(definition.vocabulary)
+    if lexicon is None or lexicon.unmatchable != definition.unmatchable:
+        lexicon = Lexicon(definition.vocabulary, definition.unmatchable)
+        _latest[definition.vocabulary] = lexicon
+    return lexicon

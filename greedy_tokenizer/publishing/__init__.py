@@ -1,0 +1,3 @@
+"""Publishes a list of repos: check the list, build each repo, try it, upload it. It may import
+`console` and the layers below it.
+"""

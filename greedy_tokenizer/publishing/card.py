@@ -1,0 +1,60 @@
+"""Renders the model card."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import ModelCard, ModelCardData
+
+from ..console.terminal import visible
+from .config import Entry
+from .origin import Origin
+
+SIGNATURE = "<!-- Published by greedy-tokenizer, which rewrites this file. -->"
+EXAMPLE = "Greedy tokenizers take the longest match."
+
+_IN_WHEEL = Path(__file__).parent / "model_card.md"
+_IN_CHECKOUT = Path(__file__).parents[2] / "hub_templates" / "model_card.md"
+
+
+def _fence(text: str, shortest: int) -> str:
+    return "`" * max([shortest, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _code(value: object) -> str:
+    """A Markdown code span that nothing in the text can close."""
+    text = visible(str(value))
+    padding = " " if re.search(r"^[` ]|[` ]$", text) else ""
+    return f"{_fence(text, 1)}{padding}{text}{padding}{_fence(text, 1)}"
+
+
+def render_card(repo_id: str, entry: Entry, origin: Origin, tokenizer: Any, example: str) -> str:
+    own_license = entry.license not in (None, origin.license.get("license"))
+    license_keys: dict[str, Any] = {"license": entry.license} if own_license else origin.license
+    tokens = repr(tokenizer.tokenize(example))
+    roles = {
+        role: token
+        for role, token in tokenizer.special_tokens_map.items()
+        if isinstance(token, str)
+    }
+    # Values are passed to the template and never become part of it, so Jinja in them stays text.
+    card = ModelCard.from_template(
+        ModelCardData(
+            library_name="transformers", tags=["tokenizer", "greedy-tokenizer"], **license_keys
+        ),
+        template_path=str(_IN_WHEEL if _IN_WHEEL.exists() else _IN_CHECKOUT),
+        signature=SIGNATURE,
+        code=_code,
+        fence=_fence(tokens + example, 3),
+        repo_id=repo_id,
+        origin=origin,
+        size=f"{len(tokenizer):,}",
+        special_tokens=[
+            (role, token, tokenizer.convert_tokens_to_ids(token)) for role, token in roles.items()
+        ],
+        options=entry.mock.model_dump(exclude_defaults=True),
+        example=repr(example),
+        tokens=tokens,
+        ids=tokenizer.encode(example),
+    )
+    return f"{card}\n"

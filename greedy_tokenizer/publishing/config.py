@@ -1,0 +1,114 @@
+"""The list of repos to publish."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from huggingface_hub.utils import validate_repo_id
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from ..storage.files import read_text
+
+
+def _repo_id(text: str) -> str:
+    validate_repo_id(text)
+    return text
+
+
+def _lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Lower = BeforeValidator(_lower)
+Token = Annotated[str, Field(min_length=1)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class MockOptions(_Table):
+    substitute_space: bool = True
+    add_prefix_space: bool | None = None
+    keep_word_boundaries: bool = False
+
+
+class TokenOverrides(_Table):
+    bos_token: Token | None = None
+    eos_token: Token | None = None
+    unk_token: Token | None = None
+    sep_token: Token | None = None
+    pad_token: Token | None = None
+    cls_token: Token | None = None
+    mask_token: Token | None = None
+    additional_special_tokens: list[Token] | None = None
+    add_bos_token: bool | None = None
+    add_eos_token: bool | None = None
+
+
+class Entry(_Table):
+    id: Annotated[str, AfterValidator(_repo_id)]
+    source: Annotated[str, Field(min_length=1)]
+    revision: str | None = None
+    trust_remote_code: bool = False
+    license: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.+_-]*$"), Lower] | None = None
+    visibility: Annotated[Literal["private", "public"], Lower] | None = None
+    mock: MockOptions = MockOptions()
+    tokens: TokenOverrides = TokenOverrides()
+
+    @property
+    def name(self) -> str:
+        return self.id.rpartition("/")[2]
+
+    @property
+    def is_local(self) -> bool:
+        return Path(self.source).is_absolute()  # as `read_entries` leaves it
+
+
+def read_entries(path: Path) -> list[Entry]:
+    """Reports all mistakes at once. Local sources are relative to the file."""
+    try:
+        document = tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ValueError(f"{path} is not valid TOML: {error}") from None
+    tables = document.pop("repo", None)
+    mistakes = [f"key {key!r} is outside any [[repo]]" for key in document]
+    if not isinstance(tables, list) or not tables:
+        mistakes.append("there is no [[repo]] entry")
+    entries: list[Entry] = []
+    for number, table in enumerate(tables if isinstance(tables, list) else [], 1):
+        named = isinstance(table, dict) and "id" in table
+        label = f"entry {number}" + (f" ({table['id']})" if named else "")
+        try:
+            entry = Entry.model_validate(table)
+        except ValidationError as error:
+            problems = [(".".join(map(str, e["loc"])), e["msg"]) for e in error.errors()]
+        else:
+            problems = _locate_source(entry, path.parent)
+            # The Hub ignores case, and a dry run names each folder after the repo.
+            if any(entry.name.lower() == other.name.lower() for other in entries):
+                problems.append(("id", "an earlier entry has the same name"))
+            entries.append(entry)
+        mistakes += [f"{label}, key {key!r}: {problem}" for key, problem in problems]
+    if mistakes:
+        raise ValueError(f"{path}: {'; '.join(mistakes)}")
+    return entries
+
+
+def _locate_source(entry: Entry, folder: Path) -> list[tuple[str, str]]:
+    local = folder / Path(entry.source).expanduser()
+    if local.exists():
+        entry.source = str(local.absolute())
+        return [("revision", "only a source on the Hub has one")] if entry.revision else []
+    try:
+        validate_repo_id(entry.source)
+    except ValueError:
+        return [("source", "it is no file, folder or Hub id")]
+    if Path(entry.source).exists() or local.suffix.lower() in (
+        ".txt",
+        ".json",
+        ".model",
+        ".tiktoken",
+    ):
+        return [("source", "there is no such file or folder beside the list")]
+    return []

@@ -1,0 +1,91 @@
+"""Publishes each repo of a list, and goes on when one fails."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from huggingface_hub import HfApi, get_token
+from huggingface_hub.utils import validate_repo_id
+
+from ..console.http_errors import causes, http_status
+from ..console.terminal import one_line
+from ..storage.saving import save_folder
+from .build import CARD_FILE, build_repo
+from .card import SIGNATURE
+from .config import Entry, read_entries
+from .origin import origin_of
+from .upload import check_allowed, look_at, upload
+
+_AGAIN = "Run the command again to finish."
+_ADVICE = {
+    401: "the Hub did not accept the login (401). Run `hf auth login`, or check HF_TOKEN.",
+    403: "the Hub denied access (403). The token must read the source and write the repo.",
+    429: f"the Hub is limiting requests (429). Wait a while. {_AGAIN}",
+}
+
+
+def run(args: Namespace) -> int:
+    entries = _chosen(read_entries(args.config), args.only)
+    api = HfApi()
+    if args.namespace:
+        validate_repo_id(f"{args.namespace}/name")
+    namespace = args.namespace or "your-namespace"
+    if args.dry_run is None:
+        if not get_token():
+            raise ValueError("you are not logged in. Run `hf auth login`, or set HF_TOKEN.")
+        if not args.namespace and any("/" not in entry.id for entry in entries):
+            try:
+                namespace = api.whoami()["name"]
+            except Exception as error:
+                raise ValueError(_described(error)) from None
+
+    failures = 0
+    for entry in entries:
+        repo_id = entry.id if "/" in entry.id else f"{namespace}/{entry.id}"
+        try:
+            print(one_line(f"{repo_id}: {_publish(api, repo_id, entry, args)}"), flush=True)
+        except Exception as error:
+            failures += 1
+            print(one_line(f"{repo_id}: failed: {_described(error)}"), file=sys.stderr)
+    return 1 if failures else 0
+
+
+def _chosen(entries: list[Entry], names: list[str] | None) -> list[Entry]:
+    for name in names or []:
+        if not any(name in (entry.id, entry.name) for entry in entries):
+            raise ValueError(
+                f"no entry is called {name}; there are {', '.join(e.id for e in entries)}"
+            )
+    return [entry for entry in entries if not names or {entry.id, entry.name} & set(names)]
+
+
+def _publish(api: HfApi, repo_id: str, entry: Entry, args: Namespace) -> str:
+    origin = origin_of(entry, api)
+    if args.dry_run is not None:
+        folder = args.dry_run / entry.name
+        if not args.force and not _is_empty_or_ours(folder):
+            raise FileExistsError(
+                f"{folder} holds other files. Choose another DIR, or pass --force."
+            )
+        save_folder(folder, build_repo(repo_id, entry, origin))
+        return f"wrote {folder}"
+    target = look_at(api, repo_id)
+    check_allowed(target, entry, origin, may_replace=args.force or args.create_pr)
+    return upload(api, target, entry, build_repo(repo_id, entry, origin), args.create_pr)
+
+
+def _is_empty_or_ours(folder: Path) -> bool:
+    card = folder / CARD_FILE
+    return SIGNATURE.encode() in card.read_bytes() if card.is_file() else not any(folder.glob("*"))
+
+
+def _described(error: BaseException) -> str:
+    message, status = str(error), http_status(error)
+    # By name, because the client's HTTP library differs between its versions.
+    kinds = {kind.__name__ for cause in causes(error) for kind in type(cause).__mro__}
+    if status in _ADVICE or status >= 500:
+        message = _ADVICE.get(status, f"the Hub failed ({status}). {_AGAIN}")
+    elif kinds & {"TransportError", "ConnectionError", "ChunkedEncodingError", "Timeout"}:
+        message = f"the connection to the Hub failed ({type(error).__name__}). {_AGAIN}"
+    token = get_token()
+    return (message.replace(token, "<token>") if token else message).replace(str(Path.home()), "~")

@@ -1,0 +1,86 @@
+"""Reads a tokenizer that is to be mocked from its `tokenizer.json`."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..spec.components import Document, Step
+from ..spec.definition import Definition
+from ..spec.spelling import is_byte_token
+from ..spec.vocabulary import Vocabulary, WordRule, tokens_by_id
+from ..stock.backend import own_sections
+from ..storage.saved_format import added_in, is_greedy, read_greedy, sections_of
+
+
+@dataclass(frozen=True)
+class Source:
+    definition: Definition  # with the source's own spelling and word splitting
+    settings: dict[str, Any] = field(default_factory=dict)
+    is_greedy: bool = False
+
+
+def refusal(part: str) -> ValueError:
+    return ValueError(
+        f"cannot mock this tokenizer faithfully: {part}. If its vocabulary alone is enough, pass "
+        "that as vocab=."
+    )
+
+
+def source_of_document(document: Document, manifest: dict[str, Any] | None = None) -> Source:
+    if is_greedy(document):
+        return _with_unknown(read_greedy(document, manifest), is_greedy=True)
+    model = document["model"]
+    sections, _ = own_sections(sections_of(document))
+    if any(step["type"] == "ByteLevel" for step in sections["normalizer"]):
+        raise refusal("its ByteLevel normalizer is followed by other steps")
+    mappings = sum(step["type"] == "ByteLevel" for step in sections["pre_tokenizer"])
+    if mappings > 1:
+        raise refusal("its pre-tokenizer has more than one ByteLevel step")
+
+    kind = model.get("type") or _untyped_kind(model)
+    if kind == "Unigram":
+        tokens, unknown_id = [token for token, _ in model["vocab"]], model.get("unk_id")
+    elif kind in ("BPE", "WordPiece", "WordLevel"):
+        tokens, unknown_id = (
+            tokens_by_id(model["vocab"]),
+            model["vocab"].get(model.get("unk_token")),
+        )
+    else:
+        raise refusal(f"its model is of the unknown type {kind}")
+    words = _word_rule(kind, model)
+    vocabulary = Vocabulary(tuple(tokens), "byte-level" if mappings else "text", words)
+    if not mappings:
+        _check_byte_fallback(vocabulary, bool(model.get("byte_fallback")))
+    return _with_unknown(Definition(vocabulary, added_in(document), unknown_id, **sections))
+
+
+def _with_unknown(definition: Definition, is_greedy: bool = False) -> Source:
+    unknown_id = definition.unknown_id
+    settings = {} if unknown_id is None else {"unk_token": definition.tokens[unknown_id]}
+    return Source(definition, settings, is_greedy)
+
+
+def _untyped_kind(model: Step) -> str:
+    """Files from before tokenizers 0.10 do not name their model."""
+    signs = {"merges": "BPE", "unk_id": "Unigram", "max_input_chars_per_word": "WordPiece"}
+    return next((kind for key, kind in signs.items() if key in model), "WordLevel")
+
+
+def _word_rule(kind: str, model: Step) -> WordRule:
+    prefix, suffix = model.get("continuing_subword_prefix"), model.get("end_of_word_suffix")
+    if prefix and suffix:
+        raise refusal(f"its model has both the word prefix {prefix!r} and the suffix {suffix!r}")
+    if kind == "WordPiece":
+        return WordRule("prefix", prefix or "", model["max_input_chars_per_word"])
+    if prefix or suffix:
+        return WordRule("prefix", prefix) if prefix else WordRule("suffix", suffix or "")
+    return WordRule("whole" if kind == "WordLevel" else "none")
+
+
+def _check_byte_fallback(vocabulary: Vocabulary, falls_back: bool) -> None:
+    if vocabulary.words.kind != "none":
+        if falls_back:
+            raise refusal("its model has byte fallback together with a word prefix or suffix")
+    elif not falls_back and (token := next(filter(is_byte_token, vocabulary.tokens), None)):
+        raise refusal(f"its model has no byte fallback, so its token {token} is not a byte")
+    elif vocabulary.needs_byte_backend:
+        raise refusal("its model's byte fallback lacks some of the bytes")

@@ -1,0 +1,79 @@
+"""Trains a new vocabulary for a definition, with the stock trainers."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from tokenizers import models, trainers
+
+from ..spec.components import Step, metaspace, stock_tokenizer
+from ..spec.definition import Added, Definition
+from ..spec.prefix_space import SENTENCEPIECE_SPACE
+from ..spec.spelling import ALPHABET, Spelling, byte_token, is_byte_token
+from ..spec.template import renumbered
+from ..spec.vocabulary import Vocabulary, tokens_by_id
+
+
+def train(
+    definition: Definition,
+    texts: Iterable[Any],
+    vocab_size: int,
+    length: int | None,
+    special: list[Added],
+    new_names: dict[str, str],
+    options: dict[str, Any],
+) -> Definition:
+    """`special` has the new tokenizer's special tokens, and `new_names` what they were called."""
+    vocabulary, words = definition.vocabulary, definition.vocabulary.words
+    reserved = [token.content for token in special]
+    if vocabulary.needs_byte_backend:
+        options = (
+            {"initial_alphabet": list(ALPHABET)} | options if words.kind != "whole" else options
+        )
+    elif words.kind == "none" and any(map(is_byte_token, vocabulary.tokens)):
+        reserved += map(byte_token, range(256))
+
+    learner = stock_tokenizer(
+        None, normalizer=definition.normalizer, pre_tokenizer=_with_words(definition)
+    )
+    if words.kind == "whole":
+        learner.model, kind = models.WordLevel(), trainers.WordLevelTrainer
+    else:
+        learner.model, kind = models.BPE(), trainers.BpeTrainer
+        affixes = {"prefix": "continuing_subword_prefix", "suffix": "end_of_word_suffix"}
+        options = options | ({affixes[words.kind]: words.affix} if words.affix else {})
+    trainer = kind(vocab_size=vocab_size, special_tokens=reserved, **options)
+    learner.train_from_iterator(texts, trainer, length)
+
+    tokens = tuple(tokens_by_id(json.loads(learner.to_str())["model"]["vocab"]))
+    if len(tokens) <= len(reserved):
+        raise ValueError(
+            "training found no tokens: the iterator has no text, or vocab_size is too small"
+        )
+    spelling: Spelling = "byte-level" if vocabulary.needs_byte_backend else "text"
+    trained = replace(
+        definition, vocabulary=Vocabulary(tokens, spelling, words), added={}, unknown_id=None
+    )
+    trained = trained.with_tokens(special)
+    ids = {i: trained.id_of(new_names.get(name, name)) for i, name in enumerate(definition.tokens)}
+    new_ids = {old: new for old, new in ids.items() if new is not None}
+    return replace(
+        trained, post_processor=renumbered(definition.post_processor, new_ids, trained.tokens)
+    )
+
+
+def _with_words(definition: Definition) -> list[Step]:
+    """Trainers count words: on whole texts they would be slow, and learn whole sentences."""
+    steps = definition.pre_tokenizer
+    if definition.vocabulary.words.kind != "none":
+        return steps
+    if definition.vocabulary.needs_byte_backend:
+        return [
+            step | {"use_regex": True} if step["type"] == "ByteLevel" else step for step in steps
+        ]
+    written = [
+        step.get("content") or step.get("replacement") for step in definition.normalizer + steps
+    ]
+    space = SENTENCEPIECE_SPACE if SENTENCEPIECE_SPACE in written else " "
+    return [*steps, metaspace(space, "never", splits=True)]

@@ -1,0 +1,3 @@
+"""What a tokenizer is, as immutable data: its vocabulary, added tokens, steps and template. It may
+import `support`.
+"""

@@ -1,0 +1,54 @@
+"""Turns the space that a pipeline puts before each text on or off."""
+
+from dataclasses import replace
+
+from .components import FUSE, STRIP_FIRST_SPACE, Step, doubled_first_char, metaspace, replace_text
+from .definition import Definition
+
+SENTENCEPIECE_SPACE = "▁"
+
+
+def adds_prefix(step: Step) -> bool:
+    return (
+        step.get("prepend") in (" ", SENTENCEPIECE_SPACE)
+        or step.get("prepend_scheme", "never") != "never"
+        or bool(step.get("add_prefix_space"))
+        or doubled_first_char(step) is not None
+    )
+
+
+def has_prefix_space(definition: Definition) -> bool:
+    return any(map(adds_prefix, definition.normalizer + definition.pre_tokenizer))
+
+
+def with_prefix_space(definition: Definition, wanted: bool) -> Definition:
+    if has_prefix_space(definition) == wanted or definition.vocabulary.words.kind != "none":
+        return definition
+
+    def switch(step: Step) -> Step:
+        if "prepend_scheme" in step:
+            return step | {"prepend_scheme": "always" if wanted else "never"}
+        return step | {"add_prefix_space": wanted} if "add_prefix_space" in step else step
+
+    steps = [switch(step) for step in definition.pre_tokenizer]
+    normalizer, decoder = definition.normalizer, definition.decoder
+    if not wanted:
+        # Without its prefix, a SentencePiece vocabulary is plain text, in which `▁` is no space.
+        as_space = replace_text(SENTENCEPIECE_SPACE, " ")
+        normalizer = [step for step in normalizer if not adds_prefix(step) and step != as_space]
+        decoder = [step for step in decoder if step != STRIP_FIRST_SPACE]
+        if any(step["type"] == "Metaspace" for step in steps):
+            steps = [step for step in steps if step["type"] != "WhitespaceSplit"]
+    elif not definition.vocabulary.needs_byte_backend:
+        if not any(map(adds_prefix, steps)):
+            spelled = any(step.get("content") == SENTENCEPIECE_SPACE for step in normalizer)
+            steps.append(metaspace(SENTENCEPIECE_SPACE if spelled else " "))
+        if decoder[-1:] == [FUSE]:
+            decoder = [*decoder, STRIP_FIRST_SPACE]
+    return replace(
+        definition,
+        normalizer=normalizer,
+        pre_tokenizer=steps,
+        post_processor=[switch(step) for step in definition.post_processor],
+        decoder=decoder,
+    )

@@ -1,0 +1,101 @@
+"""The model of the stock backend: a table from each piece of text, by name, to its id."""
+
+from collections.abc import Container
+from functools import cached_property
+
+from ..matching.lexicon import lexicon_of
+from ..spec.components import Step
+from ..spec.definition import Definition
+from ..spec.spelling import byte_token, is_byte_token, to_byte_level
+
+# Unicode keeps these characters for programs' own use.
+SPARE, IN_WORD, WORD_END = "\ufdd0", "\ufdd1", "\ufdd2"
+_NO_UNKNOWN = SPARE + "no unk_token"  # not a token, so that unknown text is an error
+
+
+class BackendModel:
+    def __init__(self, definition: Definition) -> None:
+        self.definition = definition
+        self.lexicon = lexicon_of(definition)
+
+    @cached_property
+    def _pieces(self) -> dict[int, str]:
+        """The name of each token that matching can give: the piece that the model will see."""
+        vocabulary, winners = self.definition.vocabulary, self.lexicon.winners
+        if vocabulary.spelling == "byte-level":
+            pieces = {i: vocabulary.tokens[i] for i in winners.values()}
+            # Only a token that was listed as plain text has more bytes than letters.
+            pieces |= {i: to_byte_level(b) for b, i in winners.items() if len(b) != len(pieces[i])}
+        elif vocabulary.needs_byte_backend:
+            pieces = {i: to_byte_level(data) for data, i in winners.items()}
+        else:
+            pieces = {i: vocabulary.tokens[i] for i in winners.values()}
+            for byte in range(256):
+                token_id = winners.get(bytes([byte]))
+                if token_id is not None and is_byte_token(pieces[token_id]):
+                    # The model tries `A` before `<0x41>`, so the higher id has to be called `A`.
+                    takes_over = byte < 0x80 and chr(byte) in vocabulary.ids
+                    takes_over &= chr(byte) not in self.definition.added_ids
+                    pieces[token_id] = chr(byte) if takes_over else byte_token(byte)
+        if vocabulary.words.kind == "suffix":
+            affix = vocabulary.words.affix
+            for token_id, piece in pieces.items():
+                if piece.endswith(affix):
+                    pieces[token_id] = WORD_END + piece.removesuffix(affix)
+        return pieces
+
+    @cached_property
+    def names(self) -> list[str]:
+        """A distinct name for each id of the model. The decoder drops what follows `SPARE`."""
+        definition, vocabulary = self.definition, self.definition.vocabulary
+        # `tokenizers` numbers added tokens on from the model's last id, whatever the file says.
+        past = range(len(vocabulary.tokens), len(definition.tokens))
+        needed = [i for i in past if i not in definition.added or i == definition.unknown_id]
+        size = max(needed, default=len(vocabulary.tokens) - 1) + 1
+
+        names = {i: piece for i, piece in self._pieces.items() if piece not in definition.added_ids}
+        names |= {i: token.content for i, token in definition.added.items()}
+        taken = set(names.values())
+        for token_id in range(size):
+            if token_id not in names:
+                names[token_id] = self._spare_name(token_id, taken)
+                taken.add(names[token_id])
+        return [names[token_id] for token_id in range(size)]
+
+    def _spare_name(self, token_id: int, taken: Container[str]) -> str:
+        token, vocabulary = self.definition.tokens[token_id], self.definition.vocabulary
+        data = vocabulary.token_bytes[token_id] if token else b""
+        if vocabulary.needs_byte_backend:
+            token = to_byte_level(data)
+        elif len(data) == 1 and data in self.lexicon.winners and vocabulary.words.kind == "none":
+            # Byte fallback never asks for these, because the winner is found first.
+            for name in byte_token(data[0]), f"<0x{data[0]:02x}>":
+                if name not in taken:
+                    return name
+        return f"{token}{SPARE}{token_id}"
+
+    @cached_property
+    def _fallback_bytes(self) -> list[int]:
+        if self.definition.vocabulary.needs_byte_backend or self.lexicon.words.kind != "none":
+            return []
+        winners = self.lexicon.winners
+        singles = (b for b in range(256) if bytes([b]) in winners)
+        return [b for b in singles if is_byte_token(self._pieces[winners[bytes([b])]])]
+
+    @cached_property
+    def model(self) -> Step:
+        names, words, unknown_id = self.names, self.lexicon.words, self.definition.unknown_id
+        model: Step = {
+            "type": "WordLevel",
+            "vocab": dict(zip(names, range(len(names)), strict=True)),
+            "unk_token": _NO_UNKNOWN if unknown_id is None else names[unknown_id],
+        }
+        if words.kind == "prefix":  # WordPiece is greedy as it is
+            model |= {"type": "WordPiece", "continuing_subword_prefix": words.affix}
+            model |= {"max_input_chars_per_word": words.max_chars}
+        elif self._fallback_bytes:
+            model |= {"type": "BPE", "merges": [], "ignore_merges": True}
+            model |= {"byte_fallback": True, "fuse_unk": True}
+            if unknown_id is None and self.lexicon.covers_all_text:
+                model["unk_token"] = None  # tokenizers 1.0 insists that a named one exists
+        return model

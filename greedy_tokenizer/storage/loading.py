@@ -1,0 +1,87 @@
+"""Finds the definition in what a constructor was given."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ..spec.definition import Added, Definition
+from ..spec.spelling import Spelling
+from ..spec.vocabulary import make_vocabulary
+from .files import StrPath, read_json
+from .saved_format import MANIFEST, check_version, is_greedy, read_greedy
+from .settings import special_tokens_in
+
+_NOT_GREEDY = (
+    "is not a greedy tokenizer. To make it one, use from_other_pretrained or mock_tokenizer."
+)
+
+
+@contextmanager
+def blaming(path: StrPath) -> Iterator[None]:
+    """Report whatever a file's content causes as a fault of that file."""
+    try:
+        yield
+    except (OSError, ImportError, MemoryError):
+        raise
+    except Exception as error:  # `tokenizers` raises plain Exceptions
+        if str(error).startswith(str(path)):
+            raise
+        reason = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise ValueError(f"{path}: {reason}") from error
+
+
+def take_definition(
+    vocab: Any, vocab_path: StrPath | None, spelling: Spelling | None, kwargs: dict[str, Any]
+) -> tuple[Definition, list[str]]:
+    """Also gives the tokens that have a special role but were saved as ordinary ones.
+
+    Takes out of `kwargs` what it has used, because transformers would copy and save the rest.
+    """
+    manifest, path = kwargs.pop(MANIFEST, None), kwargs.pop("tokenizer_file", None)
+    backend = kwargs.pop("tokenizer_object", None)
+    folder = kwargs.get("name_or_path")
+    kwargs.pop("__slow_tokenizer", None)
+    if manifest is not None:
+        check_version(manifest)
+
+    if isinstance(vocab, Definition):
+        definition = vocab
+    elif path is not None or backend is not None:
+        with blaming(path or "tokenizer_object"):
+            document = read_json(path) if path else json.loads(backend.to_str())
+            if manifest is None and not is_greedy(document):
+                raise ValueError(f"{path or 'tokenizer_object'} {_NOT_GREEDY}")
+            definition = read_greedy(document, manifest)
+    elif manifest is not None:
+        raise ValueError(f"{folder} has no tokenizer.json, which holds the vocabulary")
+    elif vocab_path is not None and folder:
+        # Saved by ModelTC/greedy-tokenizer, which has one spelling and scrambles `vocab`.
+        tokens = read_json(vocab_path)
+        if not isinstance(tokens, list):
+            raise ValueError(f"{folder} {_NOT_GREEDY}")
+        with blaming(vocab_path):
+            definition = Definition.plain(make_vocabulary(tokens, spelling or "text"))
+    else:
+        definition = _from_user(vocab, vocab_path, spelling, kwargs)
+
+    listed = kwargs.pop("added_tokens_decoder", None) or {}
+    with blaming("added_tokens_decoder"):
+        definition = definition.with_tokens_at({int(i): Added.of(t) for i, t in listed.items()})
+    return definition, kwargs.pop("_ordinary_tokens", (manifest or {}).get("ordinary_tokens", []))
+
+
+def _from_user(
+    vocab: Any, vocab_path: StrPath | None, spelling: Spelling | None, kwargs: dict[str, Any]
+) -> Definition:
+    if vocab is None and vocab_path is None:
+        if folder := kwargs.get("name_or_path"):
+            raise ValueError(f"{folder} has no vocabulary: neither tokenizer.json nor vocab.json")
+        raise ValueError("a vocabulary is needed: pass vocab= or vocab_path=")
+    if vocab is not None and vocab_path is not None:
+        raise ValueError("pass vocab= or vocab_path=, not both")
+    special = set(map(str, special_tokens_in(kwargs)))
+    if vocab_path is None:
+        return Definition.plain(make_vocabulary(vocab, spelling, special))
+    with blaming(vocab_path):
+        return Definition.plain(make_vocabulary(read_json(vocab_path), spelling, special))

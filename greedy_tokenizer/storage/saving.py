@@ -1,0 +1,127 @@
+"""Writes the folder that loads anywhere: the tokenizer, its settings, and this code."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from ..encoding.engine import Engine
+from .files import replace_files
+from .saved_format import MANIFEST, manifest_of
+from .settings import LISTED, NAMED, settings_of
+
+CONFIG_FILE, TOKENIZER_FILE, CHAT_FILE = (
+    "tokenizer_config.json",
+    "tokenizer.json",
+    "chat_template.jinja",
+)
+CHAT_FOLDER = "additional_chat_templates"
+# Left from another tokenizer, these would override or contradict what is saved.
+OUTDATED = (CHAT_FILE, CHAT_FOLDER, "added_tokens.json", "special_tokens_map.json")
+
+_SIBLING = re.compile(r"(?<=from \.)\w+(?= import )")
+_AUTO_MAP = ["tokenization_greedy.GreedyTokenizer", "tokenization_greedy_fast.GreedyTokenizerFast"]
+# What loading leaves in `init_kwargs`: it describes this machine, or is saved in another form.
+_TRANSIENT = {
+    *("token", "proxies", "revision", "subfolder", "is_local", "local_files_only", "backend"),
+    *("trust_remote_code", "use_fast", "from_slow", "device_map", "files_loaded", "max_len"),
+    *("spelling", "chat_template", LISTED, NAMED, "model_specific_special_tokens"),
+}
+
+
+def code_files() -> dict[str, bytes]:
+    """Under names that cannot overwrite a project's own `training.py` or `settings.py`."""
+
+    def saved_name(module: str) -> str:
+        return (
+            module if module.startswith(("greedy_", "tokenization_greedy")) else f"greedy_{module}"
+        )
+
+    here, entry = Path(__file__).parent, "tokenization_greedy_fast"
+    # Not all files here: as remote code, this folder may also hold a model's code.
+    modules = {entry, *_SIBLING.findall((here / f"{entry}.py").read_text("utf-8"))}
+    sources = {module: (here / f"{module}.py").read_text("utf-8") for module in sorted(modules)}
+    return {
+        f"{saved_name(module)}.py": _SIBLING.sub(
+            lambda match: saved_name(match[0]), source
+        ).encode()
+        for module, source in sources.items()
+    }
+
+
+def saved_files(
+    tokenizer: Any, engine: Engine, prefix: str = "", jinja_files: bool = True
+) -> dict[str, bytes]:
+    if engine.definition.foreign:
+        raise ValueError(
+            "the model or the matching steps of backend_tokenizer were replaced, so this is no "
+            "longer a greedy tokenizer. Save it as PreTrainedTokenizerFast(tokenizer_object=...)."
+        )
+    if lacking := [t for t in tokenizer.all_special_tokens if engine.definition.id_of(t) is None]:
+        raise ValueError(
+            f"the special tokens {lacking} have no ids: add them with add_special_tokens"
+        )
+    config = _users_own(tokenizer.init_kwargs) | settings_of(tokenizer)
+    texts = _chat_files(config, jinja_files)
+    if config["clean_up_tokenization_spaces"] and engine.plan.model["type"] == "BPE":
+        config["clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output"] = True
+    config |= {
+        "added_tokens_decoder": {
+            str(i): t._asdict() for i, t in sorted(engine.definition.added.items())
+        },
+        "auto_map": {"AutoTokenizer": _AUTO_MAP},
+        # The class for those who do not trust remote code. It gives the same ids.
+        "tokenizer_class": "PreTrainedTokenizerFast",
+        MANIFEST: manifest_of(engine.plan, tokenizer.all_special_tokens),
+    }
+    texts[TOKENIZER_FILE] = (
+        json.dumps(engine.plan.document(portable=True), ensure_ascii=False) + "\n"
+    )
+    texts[CONFIG_FILE] = (
+        json.dumps(dict(sorted(config.items())), ensure_ascii=False, indent=2) + "\n"
+    )
+    return code_files() | {prefix + name: text.encode() for name, text in texts.items()}
+
+
+def _chat_files(config: dict[str, Any], as_files: bool) -> dict[str, str]:
+    """Takes the chat templates out of the config, or rewrites them in it, as transformers does."""
+    templates = config.pop("chat_template", {})
+    if not as_files and templates:
+        listed = isinstance(templates, dict) and [
+            {"name": k, "template": v} for k, v in templates.items()
+        ]
+        config["chat_template"] = listed or templates
+        return {}
+    files = {}
+    for name, template in (
+        {"default": templates} if isinstance(templates, str) else templates
+    ).items():
+        if set(name) & set("/\\:"):
+            raise ValueError(f"the chat template name {name!r} cannot be a file name")
+        files[CHAT_FILE if name == "default" else f"{CHAT_FOLDER}/{name}.jinja"] = template
+    return files
+
+
+def _users_own(init_kwargs: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in init_kwargs.items()
+        if name not in _TRANSIENT
+        and not name.startswith("_")
+        and not name.endswith(("_token", "_file", "_path", "_dir"))
+        and _is_json(value)
+    }
+
+
+def _is_json(value: Any) -> bool:
+    try:
+        json.dumps(value)
+    except (TypeError, ValueError):
+        return False
+    return value is not None
+
+
+def save_folder(folder: Path, files: dict[str, bytes], prefix: str = "") -> None:
+    if folder.exists() and not folder.is_dir():
+        raise NotADirectoryError(f"{folder} is a file, and a tokenizer is saved as a folder")
+    replace_files(folder, files, [prefix + name for name in OUTDATED])

@@ -1,1 +1,0 @@
-"""`greedy-tokenizer publish`: check the list, build each repo, try it, upload it."""

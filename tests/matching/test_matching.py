@@ -1,0 +1,144 @@
+"""The slow class, the kernel and the stock backend, against the naive matcher."""
+
+import random
+import sys
+
+import numpy as np
+import pytest
+import real
+from reference import SPECIAL, matchable, naive_ids, random_added, random_text, random_vocab, rows
+from rwkv.rwkv_tokenizer import TRIE_TOKENIZER
+from tokenizers import Tokenizer
+from transformers.convert_slow_tokenizer import convert_slow_tokenizer
+
+from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
+from greedy_tokenizer.kernel.lists import rows_of
+from greedy_tokenizer.kernel.walk import Kernel
+from greedy_tokenizer.matching.sam import SamMatcher
+
+
+def backend_ids(backend, texts):
+    return [row.ids for row in backend.encode_batch(texts, add_special_tokens=False)]
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_all_matchers_agree_on_random_vocabularies(seed, tmp_path):
+    rng = random.Random(seed)
+    vocab, spelling = random_vocab(rng)
+    options = {"vocab": vocab, "spelling": spelling, "split_special_tokens": True, **SPECIAL}
+    slow, fast = GreedyTokenizer(**options), GreedyTokenizerFast(**options)
+    extras = "</s>", "<0x61>", "<unk>"
+    texts = [random_text(rng, size, extras) for size in [1, 2, 3, 5, 40] * 4 + [600, 9000]]
+    tokens = matchable(vocab, spelling, SPECIAL.values())
+    expected = [naive_ids(tokens, text.encode(), fast.unk_token_id) for text in texts]
+
+    assert slow(texts).input_ids == expected
+    assert fast(texts).input_ids == expected
+    assert [fast.encode(text) for text in texts] == expected
+    assert rows(*fast.encode_arrays(texts)) == expected
+    fast.save_pretrained(tmp_path)
+    for backend in convert_slow_tokenizer(slow), Tokenizer.from_file(f"{tmp_path}/tokenizer.json"):
+        backend.encode_special_tokens = True
+        assert backend_ids(backend, texts) == expected
+        for text, ids in zip(texts, expected, strict=True):
+            if fast.unk_token_id not in ids:
+                assert slow.decode(ids) == fast.decode(ids) == backend.decode(ids) == text
+    loaded = GreedyTokenizer.from_pretrained(tmp_path)
+    assert loaded(texts).input_ids == expected
+    assert loaded.convert_ids_to_tokens(range(len(vocab))) == vocab
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_long_tokens_over_two_letters_make_the_kernel_fall_back_far(seed):
+    rng = random.Random(seed)
+    vocab = ["a", "b", *("".join(rng.choices("aab", k=rng.randint(2, 25))) for _ in range(12))]
+    text = "".join(token[: rng.randint(1, 25)] for token in rng.choices(vocab, k=3000))
+    expected = naive_ids(matchable(vocab, "text"), text.encode())
+    assert GreedyTokenizerFast(vocab=vocab).encode(text) == expected
+
+
+def test_lanes_that_never_meet_the_true_walk_are_redone():
+    tokenizer = GreedyTokenizerFast(vocab=["a", "a" * 7])
+    assert tokenizer.encode("a" * 70_003) == [1] * 10_000 + [0] * 3
+
+
+def test_world_has_the_ids_of_rwkv(world):
+    reference = TRIE_TOKENIZER(str(real.WORLD))
+    texts = real.samples()
+    expected = [reference.encode(text) for text in texts]
+    assert world(texts).input_ids == expected
+    assert world.batch_decode(expected) == texts
+    assert (world.eos_token_id, len(world)) == (0, 65_530)
+
+
+@pytest.mark.parametrize("kind", ["prose", "code", "zh_Hans"])
+def test_real_text(gpt2, kind):
+    text = real.text(kind)[:20_000]
+    vocab = gpt2.convert_ids_to_tokens(range(len(gpt2)))
+    expected = naive_ids(matchable(vocab[:-1], "byte-level"), text.encode())
+    assert gpt2.encode(text) == GreedyTokenizer.mock_tokenizer(gpt2).encode(text) == expected
+    assert backend_ids(gpt2.backend_tokenizer, [text]) == [expected]
+    assert gpt2.decode(expected) == text
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_cutting_long_texts_for_threads_changes_nothing(seed, monkeypatch):
+    rng = random.Random(seed)
+    vocab, spelling = random_vocab(rng)
+    tokenizer = GreedyTokenizerFast(
+        vocab=vocab, spelling=spelling, add_bos_token=True, add_eos_token=True, **SPECIAL
+    )
+    tokenizer.add_prefix_space = seed % 2
+    tokenizer.add_tokens(random_added(rng)[:1])
+    extras = [" " * 90, "<s>", "XY", *"abc" * 300]
+    texts = [random_text(rng, size, extras) for size in (9, 5000, 0, 30, 5000)]
+    expected = tokenizer(texts, return_offsets_mapping=True)
+    cut = {side: truncated(tokenizer, texts, side) for side in ("left", "right")}
+
+    monkeypatch.setattr("greedy_tokenizer.encoding.jobs._MIN_JOB", 64)
+    monkeypatch.setattr("greedy_tokenizer.encoding.jobs._MAX_JOB", 64)
+    monkeypatch.setattr("greedy_tokenizer.encoding.encoder._MIN_END", 8)
+    assert rows(*tokenizer.encode_arrays(texts)) == expected.input_ids
+    assert tokenizer(texts, return_offsets_mapping=True).data == expected.data
+    assert {side: truncated(tokenizer, texts, side) for side in cut} == cut
+
+
+def truncated(tokenizer, texts, side):
+    tokenizer.truncation_side = side
+    return tokenizer(texts, truncation=True, max_length=12).input_ids
+
+
+@pytest.mark.parametrize("kind", [Kernel, SamMatcher])
+def test_finders_equal_bytes_find(kind):
+    rng, matcher = random.Random(0), kind({bytes([byte]): 0 for byte in range(256)})
+    for _ in range(300):
+        needles = [bytes(rng.choices(b"ab[\\\xe2", k=rng.randint(1, 6))) for _ in range(3)]
+        stream = bytes(
+            rng.choices(b"ab[\\\xe2" + b"." * rng.choice([1, 40]), k=rng.randint(0, 300))
+        )
+        start = rng.randint(0, len(stream))
+        places = [at for needle in needles if (at := stream.find(needle, start)) >= 0]
+        assert matcher.finder(needles)(stream, start) == min(places, default=-1)
+
+
+def test_added_tokens_are_found_at_every_place_and_length(cls):
+    long = "<" + "é" * 100 + ">"
+    tokenizer = cls(vocab=["a", "<", "é"])
+    tokenizer.add_tokens([long])
+    texts = [*("a" * size + long for size in range(140)), long[:-1], "a"]
+    expected = [*([0] * size + [3] for size in range(140)), [1] + [2] * 100, [0]]
+    assert tokenizer(texts).input_ids == list(map(tokenizer.encode, texts)) == expected
+
+
+def test_compiled_lists_count_their_references_and_check_their_keys():
+    objects = np.array([object(), object()])
+    before = sys.getrefcount(objects[1])
+    lists = rows_of(objects, np.array([1, 0, 1]), np.array([2, 0, 1]))
+    assert lists == [[objects[1], objects[0]], [], [objects[1]]]
+    during = sys.getrefcount(objects[1])
+    del lists
+    after = sys.getrefcount(objects[1])
+    assert (during, after) == (before + 2, before)
+    for keys, lengths in ([2], [1]), ([-1], [1]), ([0], [2]):
+        with pytest.raises(IndexError):
+            rows_of(objects, np.array(keys), np.array(lengths))

@@ -1,0 +1,293 @@
+"""The real `huggingface_hub` client, against a stand-in Hub."""
+
+import getpass
+import json
+import os
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import real
+from children import run_python
+from huggingface_hub import ModelCard, snapshot_download
+from stand_in_hub import LFS_BYTES, TOKEN, USER, Hub, Repo
+from transformers import AutoTokenizer
+
+from greedy_tokenizer import GreedyTokenizerFast
+from greedy_tokenizer.publishing import build
+from greedy_tokenizer.publishing.config import read_entries
+
+ROOT = Path(__file__).parents[2]
+TWO = '[[repo]]\nid = "one"\nsource = "v.json"\n[[repo]]\nid = "two"\nsource = "v.json"\n'
+# Each trial load takes seconds, and the client waits between retries: most tests skip both.
+QUICK = """
+import os, sys, time
+os.environ.update(HF_HUB_VERBOSITY="error", TRANSFORMERS_VERBOSITY="error")
+from greedy_tokenizer.cli.app import main
+from greedy_tokenizer.publishing import build
+build._try_loading = lambda *arguments: None
+time.sleep = lambda seconds: None
+sys.exit(main(["publish", *sys.argv[1:]]))
+"""
+
+
+@pytest.fixture
+def hub(tmp_path):
+    server = Hub()
+    server.environment = {
+        "HF_ENDPOINT": server.url,
+        "HF_HOME": str(tmp_path / "home"),
+        "HF_HUB_CACHE": str(tmp_path / "home/hub"),
+        "HF_TOKEN": TOKEN,
+        "HF_HUB_DISABLE_XET": "1",
+        "HF_HUB_DISABLE_TELEMETRY": "1",
+    }
+    (tmp_path / "v.json").write_text(json.dumps([*map(chr, range(32, 127)), "ab"]))
+    yield server
+    server.shutdown()
+    server.server_close()
+
+
+@pytest.fixture
+def publish(hub, tmp_path):
+    def call(config, *options, program=("-c", QUICK), **environment):
+        (tmp_path / "repos.toml").write_text(config, "utf-8")
+        child = subprocess.run(
+            [sys.executable, *program, tmp_path / "repos.toml", *options],
+            env=os.environ | hub.environment | environment,
+            capture_output=True,
+            text=True,
+        )
+        assert TOKEN not in child.stdout + child.stderr
+        assert "Traceback" not in child.stderr
+        return child
+
+    return call
+
+
+def add_source(hub, repo_id, copy_of, **options):
+    patterns = [
+        "config.json",
+        "tokenizer*.json",
+        "special_tokens_map.json",
+        "vocab.*",
+        "merges.txt",
+    ]
+    folder = Path(snapshot_download(copy_of, allow_patterns=patterns))
+    files = {path.name: path.read_bytes() for pattern in patterns for path in folder.glob(pattern)}
+    hub.repos[repo_id] = Repo(files, **options)
+
+
+@pytest.mark.environments
+def test_the_shipped_list(hub, publish, tmp_path):
+    config = (ROOT / "hub_templates/repos.toml").read_text()
+    entries = tomllib.loads(config)["repo"]
+    for entry in entries:
+        add_source(hub, entry["source"], entry["source"], card={"license": "mit"})
+    first = publish(config, program=[ROOT / "scripts/push_to_hub.py"])
+    assert first.returncode == 0, first.stderr
+    assert [len(content) >= LFS_BYTES for content in hub.lfs.values()] == [True]
+
+    expected = {}
+    for entry in entries:
+        repo_id, source = f"{USER}/{entry['id']}", hub.repos[entry["source"]]
+        repo = hub.repos[repo_id]
+        assert (repo.commits, repo.private) == (1, True)
+        assert f"{hub.url}/{repo_id} revision={repo.sha}" in first.stdout
+        card = ModelCard(repo.files["README.md"].decode())
+        assert card.data.license == "mit"
+        assert source.sha in card.text
+        for secret in TOKEN, str(tmp_path), str(ROOT), f"/{getpass.getuser()}/":
+            assert not any(secret.encode() in content for content in repo.files.values())
+        mock = GreedyTokenizerFast.from_other_pretrained(entry["source"], entry.get("mock"))
+        expected[repo_id] = [mock(real.samples()).input_ids] * 2
+    load = """
+import json, sys
+from transformers import AutoTokenizer
+texts, load = json.load(sys.stdin), AutoTokenizer.from_pretrained
+print(json.dumps({
+    name: [load(name, trust_remote_code=t)(texts).input_ids for t in (True, False)]
+    for name in sys.argv[1:]
+}))
+"""
+    for python in os.environ["PYTHON_BARE_5"], os.environ["PYTHON_BARE_4"]:
+        where = {"python": python, "cwd": tmp_path, **hub.environment}
+        assert run_python(load, *expected, stdin=real.samples(), **where) == expected
+
+    assert publish(config).stdout.count(": unchanged") == len(entries)
+    assert [hub.repos[repo_id].commits for repo_id in expected] == [1] * len(entries)
+
+
+def test_a_dry_run_needs_no_login_and_keeps_odd_tokens_as_text(hub, publish, tmp_path):
+    token = "{{ 7*7 }}`\n---\n# <b>"
+    config = f"{TWO}license = 'MIT'\ntokens.eos_token = {json.dumps(token)}\n"
+    program = "-m", "greedy_tokenizer", "publish"
+    child = publish(
+        config, "--only", "two", "--dry-run", tmp_path / "dry", program=program, HF_TOKEN=""
+    )
+    assert (child.returncode, hub.writes, os.listdir(tmp_path / "dry")) == (0, [], ["two"])
+    card = ModelCard.load(tmp_path / "dry/two/README.md")
+    assert card.data.license == "mit"
+    assert "``{{ 7*7 }}`\\n---\\n# <b>``" in card.text
+    assert "The source states no licence" in card.text
+    assert "ids differ from the source's" in card.text
+    loaded = AutoTokenizer.from_pretrained(tmp_path / "dry/two", trust_remote_code=False)
+    assert loaded.eos_token == token
+    assert str(loaded.encode(build.EXAMPLE)) in card.text
+
+
+def test_the_trial_load_can_fail(tmp_path):
+    paths = GreedyTokenizerFast(vocab=["a", "ab"]).save_pretrained(tmp_path)
+    files = {Path(path).name: Path(path).read_bytes() for path in paths}
+    with pytest.raises(ValueError, match="wrong ids"):
+        build._try_loading(files, ["ab"], [[0]])
+    with pytest.raises(ValueError, match="does not load: SyntaxError"):
+        build._try_loading(files | {"greedy_base.py": b"("}, ["ab"], [[1]])
+
+
+def test_defaults_and_second_runs(hub, publish):
+    config = TWO + 'visibility = "Public"\n'
+    assert publish(config, "--namespace", "org").returncode == 0
+    assert {name: repo.private for name, repo in hub.repos.items()} == {
+        "org/one": True,
+        "org/two": False,
+    }
+    assert "license:" not in hub.repos["org/one"].files["README.md"].decode()
+    hub.repos["org/two"].files["notes.txt"] = b"mine"
+    child = publish(config + 'tokens.pad_token = "<pad>"', "--namespace", "org")
+    assert [line.split()[1] for line in child.stdout.splitlines()] == ["unchanged", "published"]
+    assert [repo.commits for repo in hub.repos.values()] == [1, 2]
+    assert hub.repos["org/two"].files["notes.txt"] == b"mine"
+
+
+def test_someone_elses_repo_is_not_overwritten_unasked(hub, publish):
+    theirs = {"README.md": b"a model", "model.safetensors": b"weights", "tokenizer.json": b"{}"}
+    repo = hub.repos[f"{USER}/one"] = Repo(dict(theirs))
+    child = publish(TWO)
+    assert (child.returncode, repo.files, hub.repos[f"{USER}/two"].commits) == (1, theirs, 1)
+    assert "did not publish it" in child.stderr
+    assert "proposed" in publish(TWO, "--only", "one", "--create-pr").stdout
+    assert (repo.files, len(repo.pull_requests)) == (theirs, 1)
+    assert publish(TWO, "--only", "one", "--force").returncode == 0
+    assert {name for name in theirs if repo.files[name] != theirs[name]} == {"tokenizer.json"}
+
+
+def test_a_restricted_source_becomes_public_only_by_the_word(hub, publish):
+    add_source(hub, "lab/gated", real.HUB["bert"], gated=True)
+    hub.repos[f"{USER}/a"], hub.repos[f"{USER}/b"] = Repo(), Repo()
+    words = {"a": "", "b": 'visibility = "private"', "c": "", "d": 'visibility = "public"'}
+    child = publish(
+        "".join(f'[[repo]]\nid = "{n}"\nsource = "lab/gated"\n{w}\n' for n, w in words.items())
+    )
+    assert "a: failed: the source is gated or private" in child.stderr
+    assert 'b: failed: the entry says "private"' in child.stderr
+    repos = [hub.repos[f"{USER}/{name}"] for name in words]
+    assert [(repo.commits, repo.private) for repo in repos] == [
+        (0, False),
+        (0, False),
+        (1, True),
+        (1, False),
+    ]
+
+
+def test_sources_that_are_missing_or_bring_code(hub, publish, tmp_path):
+    config = {"tokenizer_class": "Odd", "auto_map": {"AutoTokenizer": ["odd.Odd", None]}}
+    code = b"raise ValueError('the code ran')"
+    hub.repos["lab/odd"] = Repo(
+        {"tokenizer_config.json": json.dumps(config).encode(), "odd.py": code}
+    )
+    entries = {
+        "a": 'source = "lab/odd"',
+        "b": 'source = "lab/odd"\ntrust_remote_code = true',
+        "c": 'source = "lab/nope"',
+    }
+    errors = publish(
+        "".join(f'[[repo]]\nid = "{n}"\n{e}\n' for n, e in entries.items())
+    ).stderr.splitlines()
+    assert ["the code ran" in line for line in errors] == [False, True, False]
+    assert "lab/nope" in errors[2]
+    assert not hub.writes
+
+
+def test_mocking_an_unknown_repo(hub, tmp_path):
+    arguments = [sys.executable, "-m", "greedy_tokenizer", "mock", "lab/nope", tmp_path / "out"]
+    child = subprocess.run(
+        arguments, env=os.environ | hub.environment, capture_output=True, text=True
+    )
+    assert (child.returncode, child.stderr.count("\n")) == (1, 1)
+    assert "lab/nope" in child.stderr
+    assert "404" in child.stderr
+
+
+@pytest.mark.parametrize(("token", "cause"), [("", "not logged in"), ("hf_wrong", "(401)")])
+def test_without_a_valid_login(hub, publish, token, cause):
+    child = publish(TWO, HF_TOKEN=token)
+    assert (child.returncode, hub.repos) == (1, {})
+    assert cause in child.stderr
+
+
+def test_failures_leave_nothing_half_published_and_a_second_run_finishes(hub, publish):
+    faults = {"a": ("commit", 401), "b": ("preupload", 403), "c": ("preupload", 429)}
+    faults |= {"d": ("commit", 503), "e": ("commit", "cut"), "f": ("commit", 400)}
+    hub.faults = {f"{USER}/{name}/{call}": fault for name, (call, fault) in faults.items()}
+    config = "".join(f'[[repo]]\nid = "{name}"\nsource = "v.json"\n' for name in [*faults, "g"])
+    child = publish(config)
+    assert child.returncode == 1
+    causes = ["(401)", "(403)", "(429)", "(503)", "connection", "<token>"]
+    for line, cause in zip(child.stderr.splitlines(), causes, strict=True):
+        assert cause in line
+    assert [len(repo.files) > 1 for repo in hub.repos.values()] == [False] * 6 + [True]
+    hub.faults = {}
+    assert publish(config).returncode == 0
+    assert [repo.commits for repo in hub.repos.values()] == [1] * 7
+
+
+def test_a_mistake_in_any_entry_stops_everything(hub, publish):
+    child = publish(TWO + "visibilty = 'public'")
+    assert (child.returncode, hub.writes) == (1, [])
+    assert "entry 2 (two), key 'visibilty'" in child.stderr
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        (TWO + "visibility = 'open'", r"entry 2 \(two\), key 'visibility'"),
+        (TWO + "mock.keep_word_boundaries = 'yes'", "key 'mock.keep_word_boundaries'"),
+        (TWO + "trust_remote_code = 'false'", "key 'trust_remote_code'"),
+        (TWO + "revision = 'main'", "key 'revision'"),
+        (TWO.replace("two", "ONE"), "key 'id': an earlier entry"),
+        (TWO.replace("two", "../x"), "key 'id'"),
+        (TWO.replace("v.json", "w.json"), "entry 1.*key 'source'.*entry 2"),
+        ("[[repo]]\nid = 'a'", "key 'source': Field required"),
+        ("[[repos]]\nid = 'a'", "'repos' is outside"),
+        ("[[repo]\n", "not valid TOML.*line 1"),
+    ],
+)
+def test_mistakes_are_named(hub, tmp_path, config, cause):
+    (tmp_path / "repos.toml").write_text(config)
+    with pytest.raises(ValueError, match=cause):
+        read_entries(tmp_path / "repos.toml")
+
+
+def test_a_list_saved_on_windows(hub, tmp_path):
+    (tmp_path / "repos.toml").write_bytes(TWO.replace("\n", "\r\n\r\n").encode("utf-8-sig"))
+    assert [entry.id for entry in read_entries(tmp_path / "repos.toml")] == ["one", "two"]
+
+
+def test_pushing_from_python(hub, tmp_path):
+    code = """
+from transformers import AutoTokenizer
+from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
+GreedyTokenizer(vocab=["a", "ab"], chat_template="old").push_to_hub("one")
+GreedyTokenizer(vocab=["a", "ab"]).push_to_hub("one")
+GreedyTokenizerFast(vocab=["a", "ab"]).save_pretrained("two", push_to_hub=True, private=False)
+print(AutoTokenizer.from_pretrained("maintainer/one", trust_remote_code=True).encode("aba"))
+"""
+    (tmp_path / "two").mkdir()
+    (tmp_path / "two/secret.txt").write_text("not for the Hub")
+    assert run_python(code, cwd=tmp_path, **hub.environment) == [1, 0]
+    one, two = hub.repos.values()
+    assert one.files == two.files
+    assert (one.private, two.private) == (True, False)

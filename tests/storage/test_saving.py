@@ -1,0 +1,200 @@
+import json
+import os
+import re
+from pathlib import Path
+
+import pytest
+import real
+from children import run_python
+from reference import BYTE_TOKENS, SPECIAL
+from transformers import AutoTokenizer, PreTrainedTokenizerFast
+
+import greedy_tokenizer
+from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
+
+FORMAT_1 = Path(__file__).parent / "format_1"
+
+
+def contents(folder):
+    return {
+        path.relative_to(folder).as_posix(): path.is_file() and path.read_bytes()
+        for path in folder.rglob("*")
+    }
+
+
+def edit_json(path, change):
+    value = json.loads(path.read_bytes())
+    change(value)
+    path.write_text(json.dumps(value))
+
+
+def test_both_classes_write_the_same_folder(tmp_path):
+    for kind in GreedyTokenizer, GreedyTokenizerFast:
+        kind.mock_tokenizer(real.source("smollm2")).save_pretrained(tmp_path / kind.__name__)
+    first, second = map(contents, tmp_path.iterdir())
+    assert first == second
+    config = json.loads(first["tokenizer_config.json"])
+    assert all(config["auto_map"]["AutoTokenizer"])
+    assert config["greedy_tokenizer"]["format_version"] == 1
+
+
+def test_loading_and_saving_again_changes_nothing_and_leaks_nothing(cls, tmp_path):
+    templates = {"default": "{{ 1 }}", "tools": "{{ 2 }}"}
+    extras = {
+        "extra_special_tokens": {"image_token": "<img>"},
+        "additional_special_tokens": ["<x>"],
+    }
+    cls(vocab=["a"], chat_template=templates, my_setting=3, **extras).save_pretrained(
+        tmp_path / "a"
+    )
+    loaded = cls.from_pretrained(tmp_path / "a", token="hf_secret", cache_dir=tmp_path)
+    loaded.save_pretrained(tmp_path / "b")
+    assert contents(tmp_path / "a") == contents(tmp_path / "b")
+    for each in loaded, AutoTokenizer.from_pretrained(tmp_path / "a", trust_remote_code=False):
+        assert (each.image_token, each.chat_template) == ("<img>", templates)
+        assert sorted(each.all_special_tokens) == ["<img>", "<x>"]
+
+
+@pytest.mark.parametrize("entry", ["tokenization_greedy.py", "tokenization_greedy_fast.py"])
+def test_each_entry_module_names_every_travelling_module(entry):
+    package = Path(greedy_tokenizer.__file__).parent
+    named = re.findall(r"^\s*from \.(\w+) import", (package / entry).read_text(), re.MULTILINE)
+    assert {*named, entry[:-3]} == {path.stem for path in package.glob("[!_]*.py")}
+
+
+def test_remote_code_uses_the_kernel_and_can_be_copied_and_saved(gpt2, tmp_path):
+    gpt2.save_pretrained(tmp_path / "saved")
+    # A model's own config must not bring back the source's class.
+    (tmp_path / "saved/config.json").write_text('{"model_type": "gpt2"}')
+    code = """
+import copy, json, pickle, sys
+from transformers import AutoTokenizer
+ours, stock = (AutoTokenizer.from_pretrained("saved", trust_remote_code=t) for t in (True, False))
+texts = json.load(sys.stdin)
+copies = [ours, stock, copy.copy(ours), copy.deepcopy(ours), type(ours).mock_tokenizer(ours)]
+ours.save_pretrained("again")
+open("pickled", "wb").write(pickle.dumps(ours))
+matcher = type(ours.engine.encoder.matcher)
+print(json.dumps([type(ours).__name__, matcher.__module__, [t(texts).input_ids for t in copies]]))
+"""
+    texts, where = real.samples(), {"cwd": tmp_path, "HF_MODULES_CACHE": tmp_path / "modules"}
+    name, matcher, results = run_python(code, stdin=texts, **where)
+    assert name == "GreedyTokenizerFast"
+    assert re.fullmatch(r"transformers_modules\..*\.greedy_kernel", matcher)
+    assert results == [gpt2(texts).input_ids] * 5
+    (tmp_path / "saved/config.json").unlink()
+    assert contents(tmp_path / "again") == contents(tmp_path / "saved")
+    unpickle = "import pickle; print(pickle.load(open('pickled', 'rb')).encode('Hello world'))"
+    assert run_python(unpickle, **where) == [15496, 995]
+
+
+def test_what_the_stock_class_saves_again_still_opens(cls, small, tmp_path):
+    small.save_pretrained(tmp_path / "a")
+    stock = AutoTokenizer.from_pretrained(tmp_path / "a", trust_remote_code=False)
+    assert type(stock) is PreTrainedTokenizerFast
+    stock.add_tokens(["<new>"])
+    stock.save_pretrained(tmp_path / "b")
+    assert cls.from_pretrained(tmp_path / "b").encode("hello<new>") == [260, 266]
+
+
+def test_padding_with_an_ordinary_token_keeps_the_ids(cls, small, tmp_path):
+    small.pad_token = "ab"
+    small.save_pretrained(tmp_path)
+    assert cls.from_pretrained(tmp_path).encode("abc") == small.encode("abc") == [263]
+
+
+def test_files_of_an_earlier_tokenizer_do_not_come_back(cls, small, tmp_path):
+    real.source("smollm2").save_pretrained(tmp_path)
+    (tmp_path / "model.safetensors").write_bytes(b"weights")
+    (tmp_path / "training.py").write_bytes(b"mine")
+    small.save_pretrained(tmp_path)
+    assert (tmp_path / "training.py").read_bytes() == b"mine"
+    loaded = cls.from_pretrained(tmp_path)
+    assert (loaded.chat_template, loaded.get_vocab()) == (None, small.get_vocab())
+    assert (tmp_path / "model.safetensors").read_bytes() == b"weights"
+
+
+@pytest.mark.parametrize(("owner", "step"), [(Path, "write_bytes"), (os, "replace")])
+@pytest.mark.parametrize("failing_call", [0, 20, 45])
+def test_a_failed_save_leaves_the_earlier_one_whole(
+    small, tmp_path, monkeypatch, owner, step, failing_call
+):
+    small.save_pretrained(tmp_path)
+    before, calls, original = contents(tmp_path), iter(range(999)), getattr(owner, step)
+
+    def fail_once(*arguments):
+        if next(calls) == failing_call:
+            raise OSError(28, "No space left on device")
+        return original(*arguments)
+
+    small.add_tokens(["<new>"])
+    monkeypatch.setattr(owner, step, fail_once)
+    with pytest.raises(OSError, match="No space"):
+        small.save_pretrained(tmp_path)
+    assert contents(tmp_path) == before
+
+
+def swap_ids(document):
+    vocab = document["model"]["vocab"]
+    vocab["ab"], vocab["abc"] = vocab["abc"], vocab["ab"]
+
+
+@pytest.mark.parametrize(
+    ("file", "change", "cause"),
+    [
+        ("tokenizer.json", swap_ids, "not the one that tokenizer_config.json describes"),
+        ("tokenizer.json", lambda d: d.update(pre_tokenizer=None), "not the one"),
+        ("tokenizer.json", lambda d: d.pop("model"), "'model' is missing"),
+        ("tokenizer.json", lambda d: d["added_tokens"][0].update(id=9), "has id 9, not 0"),
+        ("tokenizer.json", lambda d: d.update(normalizer={"type": "Nope"}), "tokenizer.json"),
+        (
+            "tokenizer_config.json",
+            lambda d: d["greedy_tokenizer"].update(format_version=2),
+            "version 2.*Upgrade",
+        ),
+        (
+            "tokenizer_config.json",
+            lambda d: d["added_tokens_decoder"]["1"].update(content="<x>"),
+            "contradicts",
+        ),
+    ],
+)
+def test_contradictory_files(cls, small, tmp_path, file, change, cause):
+    small.save_pretrained(tmp_path)
+    edit_json(tmp_path / file, change)
+    with pytest.raises(ValueError, match=cause):
+        cls.from_pretrained(tmp_path)
+
+
+@pytest.mark.parametrize("file", ["tokenizer.json", "tokenizer_config.json"])
+def test_truncated_files(cls, small, tmp_path, file):
+    small.save_pretrained(tmp_path)
+    (tmp_path / file).write_bytes((tmp_path / file).read_bytes()[:300])
+    with pytest.raises(ValueError, match=f"{file}.*cut short"):
+        cls.from_pretrained(tmp_path)
+
+
+def test_missing_and_foreign_files(cls, small, tmp_path):
+    small.save_pretrained(tmp_path)
+    (tmp_path / "tokenizer.json").unlink()
+    with pytest.raises((OSError, ValueError), match=r"no tokenizer\.json|Can't load"):
+        cls.from_pretrained(tmp_path)
+    with pytest.raises(ValueError, match=r"not a greedy tokenizer.*from_other_pretrained"):
+        cls.from_pretrained(real.GPT2)
+    with pytest.raises(NotADirectoryError):
+        small.save_pretrained(tmp_path / "tokenizer_config.json")
+
+
+def test_save_vocabulary_writes_what_vocab_path_reads(cls, tmp_path):
+    (path,) = cls(vocab=[*BYTE_TOKENS, "", "ab"], **SPECIAL).save_vocabulary(tmp_path)
+    assert cls(vocab_path=path).encode("abc") == [257, 99]
+
+
+@pytest.mark.parametrize("name", ["text", "byte-level", "prefix", "suffix"])
+def test_format_1_stays_readable(cls, name):
+    """These folders were saved by the first release. Never regenerate them."""
+    expected = json.loads((FORMAT_1 / name / "expected.json").read_bytes())
+    tokenizer = cls.from_pretrained(FORMAT_1 / name)
+    assert tokenizer.convert_ids_to_tokens(range(len(tokenizer))) == expected["tokens"]
+    assert tokenizer(expected["text"], expected["text"]).input_ids == expected["pair_ids"]
+    assert tokenizer.decode(expected["pair_ids"]) == expected["decoded"]
