@@ -5,12 +5,11 @@ from transformers import PreTrainedTokenizer
 from transformers.convert_slow_tokenizer import SLOW_TO_FAST_CONVERTERS, Converter
 
 from ..matching.lexicon import Matcher
+from ..matching.sam import SamMatcher
 from .base import GreedyBase
 
 
 def _sam_matcher() -> type[Matcher]:
-    from ..matching.sam import SamMatcher
-
     return SamMatcher
 
 

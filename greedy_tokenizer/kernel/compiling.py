@@ -17,7 +17,7 @@ except ImportError as error:
     # transformers refuses remote code whose imports outside a `try` are missing.
     raise ImportError("the kernel needs numba: pip install numba") from error
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Inlinable = TypeVar("Inlinable", bound=Callable[..., Any])
 Array = np.ndarray
 
 WIDTH = 64  # the elements that `bits_where` looks at
@@ -72,9 +72,9 @@ def python_function(name: str, result: str, *arguments: str) -> Callable[..., in
     return cast(Callable[..., int], numba.types.ExternalFunction(name, kinds[0](*kinds[1:])))
 
 
-def inlined(function: Function) -> Function:
+def inlined(function: Inlinable) -> Inlinable:
     return cast(
-        Function, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+        Inlinable, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
     )
 
 

@@ -12,21 +12,20 @@ from .lexicon import END_ID, Finder, Ids, Positions
 from .lists import split_rows
 from .trie_regex import longest_of
 
-try:
-    from general_sam import GeneralSam, GreedyTokenizer, build_trie_from_bytes
-except ImportError as error:
-    # transformers refuses remote code whose imports outside a `try` are missing.
-    raise ImportError(
-        "GreedyTokenizer needs general-sam: pip install general-sam, or use GreedyTokenizerFast"
-    ) from error
-
 _matching = fork_safe_lock()  # general-sam releases the GIL, but fails if two threads enter it
 
 
 class SamMatcher:
     def __init__(self, keys: dict[bytes, int]) -> None:
-        trie, nodes = build_trie_from_bytes(list(keys))
-        self._matcher = GreedyTokenizer.from_sam_and_trie(GeneralSam.from_trie(trie), trie)
+        try:
+            import general_sam as sam
+        except ImportError as error:
+            raise ImportError(
+                "GreedyTokenizer needs general-sam: pip install general-sam, or use "
+                "GreedyTokenizerFast"
+            ) from error
+        trie, nodes = sam.build_trie_from_bytes(list(keys))
+        self._matcher = sam.GreedyTokenizer.from_sam_and_trie(sam.GeneralSam.from_trie(trie), trie)
         self._id_of_node = np.zeros(trie.num_of_nodes(), np.int32)
         self._id_of_node[nodes] = list(keys.values())
 

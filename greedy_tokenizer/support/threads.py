@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from functools import cache
 from typing import TypeVar
 
-Job = TypeVar("Job")
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _WAITING = 4  # results for each thread that may wait for an earlier one
@@ -43,9 +43,9 @@ def _pool(name: str, process: int) -> ThreadPoolExecutor:
 
 
 def in_turns(
-    jobs: Iterable[Job],
-    work: Callable[[Job], Result],
-    collect: Callable[[Job, Result], None],
+    jobs: Iterable[Task],
+    work: Callable[[Task], Result],
+    collect: Callable[[Task, Result], None],
     threads: int,
     pool_name: str = "matching",
 ) -> None:
@@ -55,7 +55,7 @@ def in_turns(
     because memory comes soonest to the core that will also free it.
     """
     changed, waiting = threading.Condition(), iter(jobs)
-    started: deque[tuple[Job, Future[Result]]] = deque()  # and not yet collected
+    started: deque[tuple[Task, Future[Result]]] = deque()  # and not yet collected
 
     def has_room() -> bool:
         return len(started) < _WAITING * threads

@@ -46,7 +46,7 @@ def _rewritten(text: str, head: Head, steps: Sequence[Rewrite], for_offsets: boo
     return text
 
 
-def _parts(texts: Sequence[str], written: str, bounds: Iterable[int]) -> Iterator[Part]:
+def _stream_parts(texts: Sequence[str], written: str, bounds: Iterable[int]) -> Iterator[Part]:
     """`bounds` are places in the joined texts."""
     places, first = iter(bounds), 0
     for text, result in zip(texts, written.split(TEXT_BREAK), strict=True):
@@ -144,7 +144,7 @@ class StreamWriter:
         text = _rewritten(text, head, self._pre_tokenizer)
         notes.added_ids.extend(ids)
         if notes.parts is not None:
-            notes.parts.extend(_parts(texts, text.replace(WORD_START, ""), bounds))
+            notes.parts.extend(_stream_parts(texts, text.replace(WORD_START, ""), bounds))
         data = as_stream(text)
         return (self._mark_words(data) if self.splits_words else data).split(END)
 
