@@ -10,12 +10,11 @@ from transformers import PreTrainedTokenizerBase
 from transformers.convert_slow_tokenizer import SLOW_TO_FAST_CONVERTERS, convert_slow_tokenizer
 
 from ..encoding.decoding import Decoder
-from ..spec.components import STRIP_SPACES, Document, replace_text
+from ..spec.components import STRIP_SPACES, Document, replace_text, stock_tokenizer
 from ..spec.definition import Definition
+from ..spec.spelling import from_byte_level
 from ..storage.saved_format import MANIFEST, read_greedy
 from ..storage.settings import NAMED, settings_of
-from ..text.stream import Notes, StreamWriter
-from ..text.text_steps import Head
 from .documents import Source, refusal, source_of_document
 from .python_classes import plain_ids, source_of_python
 
@@ -99,15 +98,18 @@ def _check_preparation(
     definition: Definition, samples: list[list[int]], unknown_id: int | None
 ) -> None:
     """The tokens that the source gives must spell the text that we would match."""
-    steps = [step for step in definition.pre_tokenizer if step["type"] != "Split"]
-    writer = StreamWriter(replace(definition, pre_tokenizer=steps))
+    stock = stock_tokenizer(
+        None, normalizer=definition.normalizer, pre_tokenizer=definition.pre_tokenizer
+    )
     pieces = definition.vocabulary.token_bytes
     for probe, ids in zip(_PROBES, samples, strict=True):
-        notes = Notes([])
-        (ours,) = writer.write([probe], Head.NOTHING, False, notes)
-        if unknown_id in ids or notes.added_ids:
+        if unknown_id in ids or definition.added.keys() & ids:
             continue
-        if ours != b"".join(pieces[token_id] for token_id in ids if token_id < len(pieces)):
+        text = stock.normalizer.normalize_str(probe) if stock.normalizer else probe
+        if stock.pre_tokenizer:
+            text = "".join(word for word, _ in stock.pre_tokenizer.pre_tokenize_str(text))
+        ours = from_byte_level(text) if definition.vocabulary.needs_byte_backend else text.encode()
+        if ours != b"".join(pieces[token_id] for token_id in ids):
             raise refusal(f"its Python code rewrites text such as {probe!r} before splitting it")
 
 
