@@ -43,6 +43,10 @@ class Definition:
     decoder: list[Step] = field(default_factory=list)
     # The JSON of a backend whose matching the user has replaced. Only that backend can run it.
     foreign: str | None = None
+    retired: frozenset[int] = frozenset()  # ids that matching never gives
+    # The source's own pre-tokenizer, which `word_ids()` follow. None parts words at white space.
+    source_words: list[Step] | None = None
+    target_post_processor: list[Step] | None = None  # for `text_target=`. None: as for any text.
 
     @classmethod
     def plain(cls, vocabulary: Vocabulary) -> "Definition":
@@ -58,6 +62,7 @@ class Definition:
             self.vocabulary.words,
         )
         parts["added"] = sorted(self.added.items())
+        parts["retired"] = sorted(self.retired)
         return json.dumps(parts, sort_keys=True)
 
     @classmethod
@@ -65,6 +70,7 @@ class Definition:
         parts = json.loads(serialized)
         tokens, spelling, words = parts.pop("vocabulary")
         added = {token_id: Added(*token) for token_id, token in parts.pop("added")}
+        parts["retired"] = frozenset(parts.get("retired", ()))
         return cls(Vocabulary(tuple(tokens), spelling, WordRule(*words)), added, **parts)
 
     @cached_property
@@ -86,14 +92,14 @@ class Definition:
 
     @cached_property
     def unmatchable(self) -> frozenset[int]:
-        """Ids in the vocabulary that only the cutting of added tokens may give."""
+        """Ids in the vocabulary that matching may not give: retired ones, and some added ones."""
         vocabulary = self.vocabulary
         listed = {i: token for i, token in self.added.items() if i < len(vocabulary.tokens)}
         ids = {i for i, token in listed.items() if token.special or not self._spells(i, token)}
         if len(vocabulary.ids) < len(vocabulary.tokens):
             spellings = {vocabulary.tokens[token_id] for token_id in ids} - {""}
             ids.update(i for i, token in enumerate(vocabulary.tokens) if token in spellings)
-        return frozenset(ids)
+        return self.retired.union(ids)
 
     def _spells(self, token_id: int, token: Added) -> bool:
         data = self.vocabulary.token_bytes[token_id]

@@ -6,6 +6,7 @@ only looks each piece up. What the regex skips is a run of unknown text.
 
 import hashlib
 import json
+import re
 from functools import cached_property
 from itertools import takewhile
 
@@ -49,10 +50,16 @@ class BackendPlan(BackendModel):
     def matching_steps(self) -> list[Step]:
         kind = self.lexicon.words.kind
         if kind == "none":
-            steps = [_our_split(self._token_regex)]
+            steps = [_our_split(self._retired_note + self._token_regex)]
         else:
             steps = self._suffix_steps() if kind == "suffix" else []
         return steps + self._guard_steps()
+
+    @cached_property
+    def _retired_note(self) -> str:
+        """A regex comment, so that a `tokenizer.json` on its own still tells which they are."""
+        retired = sorted(self.definition.retired)
+        return f"(?#retired {' '.join(map(str, retired))})" if retired else ""
 
     def _suffix_steps(self) -> list[Step]:
         """A pre-tokenizer can only prepend, so a word's last token is marked at its start."""
@@ -89,7 +96,7 @@ class BackendPlan(BackendModel):
         for name in self.guarded_names:
             if kept := next((n for n in range(len(name) - 1, 0, -1) if name[:n] not in vocab), 0):
                 guards.append(rf"(?<=\A{escape(name[:kept])}){escape(name[kept:])}\z")
-        return [_our_split("|".join(guards), "Removed")] if guards else []
+        return [_our_split(self._retired_note + "|".join(guards), "Removed")] if guards else []
 
     @cached_property
     def decoder_steps(self) -> list[Step]:
@@ -178,7 +185,16 @@ def _our_split(pattern: str, behavior: str = "Isolated") -> Step:
 
 def is_ours(step: Step) -> bool:
     marks_words = step.get("replacement") in (IN_WORD, WORD_END)
-    return marks_words or step.get("pattern", {}).get("Regex", "").startswith(OURS)
+    return marks_words or _pattern_of(step).startswith(OURS)
+
+
+def retired_in(matching: list[Step]) -> list[int]:
+    note = re.match(rf"{re.escape(OURS)}\(\?#\w+\)\(\?#retired ([\d ]+)", _pattern_of(matching[0]))
+    return list(map(int, note[1].split())) if note else []
+
+
+def _pattern_of(step: Step) -> str:
+    return step.get("pattern", {}).get("Regex", "")
 
 
 def own_sections(sections: Sections) -> tuple[Sections, list[Step]]:

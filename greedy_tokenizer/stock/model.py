@@ -72,7 +72,14 @@ class BackendModel:
             for name in byte_token(data[0]), f"<0x{data[0]:02x}>":
                 if name not in taken:
                     return name
+        if token_id in self.definition.retired and token not in taken and self._can_hide(token):
+            return token
         return f"{token}{SPARE}{token_id}"
+
+    def _can_hide(self, name: str) -> bool:
+        """Whether the pre-tokenizer can keep the model from finding this name by itself."""
+        is_looked_up_whole = self.lexicon.words.kind in ("none", "whole")
+        return is_looked_up_whole and len(name) > 1 and not is_byte_token(name)
 
     @cached_property
     def _fallback_bytes(self) -> list[int]:

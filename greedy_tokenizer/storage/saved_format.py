@@ -7,14 +7,17 @@ from typing import Any
 
 from ..spec.components import SECTIONS, Document, Sections, Step, steps_of, stock_tokenizer
 from ..spec.definition import Added, Definition
-from ..spec.vocabulary import Vocabulary, WordRule, tokens_by_id
-from ..stock.backend import BackendPlan, is_ours, own_sections
+from ..spec.vocabulary import Vocabulary, WordRule, check_id, tokens_by_id
+from ..stock.backend import BackendPlan, is_ours, own_sections, retired_in
 from ..stock.model import SPARE, WORD_END
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "greedy_tokenizer"  # its key in tokenizer_config.json
 
 Manifest = dict[str, Any]
+
+# What version 2 added, with the values that a folder of version 1 stands for.
+_SINCE_VERSION_2: Manifest = {"retired": [], "source_words": None, "target_post_processor": None}
 
 
 def manifest_of(plan: BackendPlan, special_tokens: list[str]) -> Manifest:
@@ -30,6 +33,9 @@ def manifest_of(plan: BackendPlan, special_tokens: list[str]) -> Manifest:
         "ordinary_tokens": [
             t for t in special_tokens if t not in special and definition.id_of(t) is not None
         ],
+        "retired": sorted(definition.retired),
+        "source_words": definition.source_words,
+        "target_post_processor": definition.target_post_processor,
         "sha256": _checksum(plan.names, plan.matching_steps),
     }
 
@@ -89,13 +95,22 @@ def read_greedy(document: Document, manifest: Manifest | None) -> Definition:
             "its vocabulary is not the one that tokenizer_config.json describes: one of the two "
             "files was edited, or comes from another tokenizer"
         )
+    if manifest["format_version"] == 1:
+        manifest = manifest | _SINCE_VERSION_2
     words = WordRule(**manifest["words"])
     tokens = _tokens_named(names, words)[: manifest["vocab_size"]]
     for token_id, token in manifest["respelled"].items():
         tokens[int(token_id)] = token
     vocabulary = Vocabulary(tuple(tokens), manifest["spelling"], words)
+    source_words, target = manifest["source_words"], manifest["target_post_processor"]
+    stock_tokenizer(None, pre_tokenizer=source_words or [], post_processor=target or [])
     definition = Definition(
-        vocabulary, unknown_id=model["vocab"].get(model["unk_token"]), **sections
+        vocabulary,
+        unknown_id=model["vocab"].get(model["unk_token"]),
+        retired=frozenset(map(check_id, manifest["retired"])),
+        source_words=source_words,
+        target_post_processor=target,
+        **sections,
     )
     return _with_added(definition, added_in(document), names)
 
@@ -118,7 +133,9 @@ def _guess_manifest(names: list[str], sections: Sections, matching: list[Step]) 
         raise ValueError(
             "it marks word ends, so it needs its tokenizer_config.json: load the folder"
         )
-    return {
+    return _SINCE_VERSION_2 | {
+        "format_version": FORMAT_VERSION,
+        "retired": retired_in(matching),
         "spelling": "byte-level" if in_bytes else "text",
         "vocab_size": len(names),
         "words": {"kind": "none" if matching[0]["behavior"] == "Isolated" else "whole"},
