@@ -1,11 +1,11 @@
 """Writes the folder that loads anywhere: the tokenizer, its settings, and this code."""
 
 import json
-import re
 from pathlib import Path
 from typing import Any
 
 from ..encoding.engine import Engine
+from .code_files import AUTO_MAP, code_files
 from .files import replace_files
 from .saved_format import MANIFEST, manifest_of
 from .settings import LISTED, NAMED, settings_of
@@ -19,34 +19,12 @@ CHAT_FOLDER = "additional_chat_templates"
 # Left from another tokenizer, these would override or contradict what is saved.
 OUTDATED = (CHAT_FILE, CHAT_FOLDER, "added_tokens.json", "special_tokens_map.json")
 
-_SIBLING = re.compile(r"(?<=from \.)\w+(?= import )")
-_AUTO_MAP = ["tokenization_greedy.GreedyTokenizer", "tokenization_greedy_fast.GreedyTokenizerFast"]
 # What loading leaves in `init_kwargs`: it describes this machine, or is saved in another form.
 _TRANSIENT = {
     *("token", "proxies", "revision", "subfolder", "is_local", "local_files_only", "backend"),
     *("trust_remote_code", "use_fast", "from_slow", "device_map", "files_loaded", "max_len"),
     *("spelling", "chat_template", LISTED, NAMED, "model_specific_special_tokens"),
 }
-
-
-def code_files() -> dict[str, bytes]:
-    """Under names that cannot overwrite a project's own `training.py` or `settings.py`."""
-
-    def saved_name(module: str) -> str:
-        return (
-            module if module.startswith(("greedy_", "tokenization_greedy")) else f"greedy_{module}"
-        )
-
-    here, entry = Path(__file__).parent, "tokenization_greedy_fast"
-    # Not all files here: as remote code, this folder may also hold a model's code.
-    modules = {entry, *_SIBLING.findall((here / f"{entry}.py").read_text("utf-8"))}
-    sources = {module: (here / f"{module}.py").read_text("utf-8") for module in sorted(modules)}
-    return {
-        f"{saved_name(module)}.py": _SIBLING.sub(
-            lambda match: saved_name(match[0]), source
-        ).encode()
-        for module, source in sources.items()
-    }
 
 
 def saved_files(
@@ -69,7 +47,7 @@ def saved_files(
         "added_tokens_decoder": {
             str(i): t._asdict() for i, t in sorted(engine.definition.added.items())
         },
-        "auto_map": {"AutoTokenizer": _AUTO_MAP},
+        "auto_map": {"AutoTokenizer": AUTO_MAP},
         # The class for those who do not trust remote code. It gives the same ids.
         "tokenizer_class": "PreTrainedTokenizerFast",
         MANIFEST: manifest_of(engine.plan, tokenizer.all_special_tokens),
