@@ -1,26 +1,55 @@
 """`greedy-tokenizer show`."""
 
 import json
+import re
 import sys
-from argparse import Namespace
 from itertools import cycle
+from typing import Annotated, Any
 
 from rich.console import Console
 from rich.text import Text
+from typer import Argument, Option
+from typer.core import TyperCommand
 
-from ..console.opening import open_greedy
 from ..console.terminal import visible
-from ..storage.files import decode_text
+from . import options
 
 _COLOURS = "light_sky_blue1", "pale_green1", "khaki1", "light_pink1", "plum2"
+_DASHED_TEXT = re.compile(r"-[\d.]+$|-[^=]*\s")
 
 
-def run(args: Namespace) -> None:
-    text = decode_text(sys.stdin.buffer.read(), "standard input") if args.text == "-" else args.text
-    tokenizer = open_greedy(args.source, args.revision, args.trust_remote_code)
-    ids = tokenizer.encode(text, add_special_tokens=not args.no_special_tokens)
+class ShowCommand(TyperCommand):
+    """Takes "-5" and "- a list item" for TEXT, although they begin as options do."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        texts = list(filter(_DASHED_TEXT.match, args))
+        if texts and "--" not in args:
+            args = [*(argument for argument in args if argument not in texts), "--", *texts]
+        return super().parse_args(ctx, args)
+
+
+def show(
+    source: options.Tokenizer,
+    text: Annotated[
+        str, Argument(metavar="[TEXT]", help="By default, standard input.", show_default=False)
+    ] = "-",
+    no_special_tokens: Annotated[
+        bool, Option("--no-special-tokens", help="Leave out BOS, EOS and the like.")
+    ] = False,
+    as_json: options.AsJson = False,
+    revision: options.Revision = None,
+    trust_remote_code: options.TrustRemoteCode = False,
+) -> None:
+    """Print a text's tokens and their ids."""
+    from ..console.opening import open_greedy
+    from ..storage.files import decode_text
+
+    if text == "-":
+        text = decode_text(sys.stdin.buffer.read(), "standard input")
+    tokenizer = open_greedy(source, revision, trust_remote_code)
+    ids = tokenizer.encode(text, add_special_tokens=not no_special_tokens)
     tokens = tokenizer.convert_ids_to_tokens(ids)
-    if args.json:
+    if as_json:
         print(json.dumps({"ids": ids, "tokens": tokens}))
         return
 

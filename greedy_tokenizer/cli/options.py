@@ -1,0 +1,30 @@
+"""The arguments and options that several commands share."""
+
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+_OPENS = "A Hub id, a folder or a vocabulary file."
+
+Source = Annotated[str, Argument(metavar="SOURCE", help=_OPENS)]
+Tokenizer = Annotated[str, Argument(metavar="TOKENIZER", help=_OPENS)]
+Revision = Annotated[
+    str | None, Option("--revision", metavar="NAME", help="A branch, tag or commit on the Hub.")
+]
+TrustRemoteCode = Annotated[
+    bool, Option("--trust-remote-code", help="Let the source run its own code.")
+]
+Force = Annotated[bool, Option("--force", "--overwrite", help="Replace what is already there.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
+
+Inputs = Annotated[list[str], Argument(metavar="INPUT", help="Files, folders or globs.")]
+Column = Annotated[
+    str, Option("--column", metavar="NAME", help="The field or column with the text.")
+]
+Lines = Annotated[
+    bool, Option("--lines", help="Each line of a text file is a document, not the whole file.")
+]
+Format = Annotated[
+    Literal["text", "json", "jsonl", "csv", "tsv", "parquet", "arrow"] | None,
+    Option("--format", help="Read the inputs as this, whatever their names end in."),
+]
