@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
 from huggingface_hub import HfApi, get_token
@@ -25,15 +26,28 @@ _ADVICE = {
 
 
 def run(args: Namespace) -> int:
-    entries = _chosen(read_entries(args.config), args.only)
+    options = {name: getattr(args, name) for name in ("namespace", "dry_run", "create_pr", "force")}
+    return publish_list(args.config, only=args.only or (), **options)
+
+
+def publish_list(
+    config: Path,
+    *,
+    only: Sequence[str] = (),
+    namespace: str | None = None,
+    dry_run: Path | None = None,
+    create_pr: bool = False,
+    force: bool = False,
+) -> int:
+    """Prints the outcome for each repo, and returns the exit code."""
+    entries = _chosen(read_entries(config), only)
     api = HfApi()
-    if args.namespace:
-        validate_repo_id(f"{args.namespace}/name")
-    namespace = args.namespace or "your-namespace"
-    if args.dry_run is None:
+    if namespace:
+        validate_repo_id(f"{namespace}/name")
+    if dry_run is None:
         if not get_token():
             raise ValueError("you are not logged in. Run `hf auth login`, or set HF_TOKEN.")
-        if not args.namespace and any("/" not in entry.id for entry in entries):
+        if not namespace and any("/" not in entry.id for entry in entries):
             try:
                 namespace = api.whoami()["name"]
             except Exception as error:
@@ -41,17 +55,21 @@ def run(args: Namespace) -> int:
 
     failures = 0
     for entry in entries:
-        repo_id = entry.id if "/" in entry.id else f"{namespace}/{entry.id}"
+        repo_id = entry.id if "/" in entry.id else f"{namespace or 'your-namespace'}/{entry.id}"
         try:
-            print(one_line(f"{repo_id}: {_publish(api, repo_id, entry, args)}"), flush=True)
+            if dry_run is None:
+                outcome = _publish(api, repo_id, entry, create_pr, force)
+            else:
+                outcome = _write(api, repo_id, entry, dry_run / entry.name, force)
+            print(one_line(f"{repo_id}: {outcome}"), flush=True)
         except Exception as error:
             failures += 1
             print(one_line(f"{repo_id}: failed: {_described(error)}"), file=sys.stderr)
     return 1 if failures else 0
 
 
-def _chosen(entries: list[Entry], names: list[str] | None) -> list[Entry]:
-    for name in names or []:
+def _chosen(entries: list[Entry], names: Sequence[str]) -> list[Entry]:
+    for name in names:
         if not any(name in (entry.id, entry.name) for entry in entries):
             raise ValueError(
                 f"no entry is called {name}; there are {', '.join(e.id for e in entries)}"
@@ -59,19 +77,17 @@ def _chosen(entries: list[Entry], names: list[str] | None) -> list[Entry]:
     return [entry for entry in entries if not names or {entry.id, entry.name} & set(names)]
 
 
-def _publish(api: HfApi, repo_id: str, entry: Entry, args: Namespace) -> str:
-    origin = origin_of(entry, api)
-    if args.dry_run is not None:
-        folder = args.dry_run / entry.name
-        if not args.force and not _is_empty_or_ours(folder):
-            raise FileExistsError(
-                f"{folder} holds other files. Choose another DIR, or pass --force."
-            )
-        save_folder(folder, build_repo(repo_id, entry, origin))
-        return f"wrote {folder}"
-    target = look_at(api, repo_id)
-    check_allowed(target, entry, origin, may_replace=args.force or args.create_pr)
-    return upload(api, target, entry, build_repo(repo_id, entry, origin), args.create_pr)
+def _publish(api: HfApi, repo_id: str, entry: Entry, create_pr: bool, force: bool) -> str:
+    origin, target = origin_of(entry, api), look_at(api, repo_id)
+    check_allowed(target, entry, origin, may_replace=force or create_pr)
+    return upload(api, target, entry, build_repo(repo_id, entry, origin), create_pr)
+
+
+def _write(api: HfApi, repo_id: str, entry: Entry, folder: Path, force: bool) -> str:
+    if not force and not _is_empty_or_ours(folder):
+        raise FileExistsError(f"{folder} holds other files. Choose another DIR, or pass --force.")
+    save_folder(folder, build_repo(repo_id, entry, origin_of(entry, api)))
+    return f"wrote {folder}"
 
 
 def _is_empty_or_ours(folder: Path) -> bool:
