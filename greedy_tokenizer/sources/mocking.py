@@ -6,15 +6,17 @@ from typing import Any
 
 from ..spec.components import BYTE_FALLBACK, FUSE, STRIP_FIRST_SPACE, Step, metaspace, replace_text
 from ..spec.definition import Definition
-from ..spec.prefix_space import SENTENCEPIECE_SPACE as SPACE
-from ..spec.prefix_space import adds_prefix, with_prefix_space
+from ..spec.prefix_space import SENTENCEPIECE_SPACE, adds_prefix, with_prefix_space
 from ..spec.template import Template, renumbered
 from ..storage.settings import LISTED, NAMED, renamed_tokens, special_tokens_in
 from .documents import Source, refusal
 
 ProcToken = Callable[[int, str, bool], str]
 
-_TO_SPACE, _FROM_SPACE = replace_text(SPACE, " "), replace_text(" ", SPACE)
+_TO_SPACE, _FROM_SPACE = (
+    replace_text(SENTENCEPIECE_SPACE, " "),
+    replace_text(" ", SENTENCEPIECE_SPACE),
+)
 
 
 def make_greedy(
@@ -39,6 +41,8 @@ def make_greedy(
             definition = _with_real_spaces(definition)
     if add_prefix_space is not None:
         definition = with_prefix_space(definition, add_prefix_space)
+    if not source.is_greedy:
+        definition = replace(definition, source_words=definition.pre_tokenizer)
     if not (source.is_greedy or keep_word_boundaries or definition.vocabulary.words.kind != "none"):
         definition = replace(definition, pre_tokenizer=_without_splitting(definition.pre_tokenizer))
 
@@ -84,14 +88,14 @@ def _respelled(
 def _spells_spaces(definition: Definition) -> bool:
     steps = definition.normalizer + definition.pre_tokenizer
     return definition.vocabulary.spelling == "text" and any(
-        step == _FROM_SPACE or step.get("replacement") == SPACE for step in steps
+        step == _FROM_SPACE or step.get("replacement") == SENTENCEPIECE_SPACE for step in steps
     )
 
 
 def _byte_joining(definition: Definition) -> list[Step]:
     """The same decoding, in the one form that grammar engines know and that we run fastest."""
-    steps = definition.decoder or [metaspace(SPACE)]
-    others = [step for step in steps if step.get("replacement") != SPACE]
+    steps = definition.decoder or [metaspace(SENTENCEPIECE_SPACE)]
+    others = [step for step in steps if step.get("replacement") != SENTENCEPIECE_SPACE]
     usual = _TO_SPACE, BYTE_FALLBACK, FUSE, STRIP_FIRST_SPACE
     if definition.vocabulary.words.kind != "none" or any(step not in usual for step in others):
         return steps
@@ -103,7 +107,7 @@ def _with_real_spaces(definition: Definition) -> Definition:
     def respell(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: respell(item) for key, item in value.items()}
-        return value.replace(SPACE, " ") if isinstance(value, str) else value
+        return value.replace(SENTENCEPIECE_SPACE, " ") if isinstance(value, str) else value
 
     # The source cannot tell a `▁` in the text from a space, so neither do we.
     normalizer = [
@@ -117,10 +121,11 @@ def _with_real_spaces(definition: Definition) -> Definition:
     added = {
         i: t
         for i, t in definition.added.items()
-        if t.special or SPACE not in t.content or i not in listed
+        if t.special or SENTENCEPIECE_SPACE not in t.content or i not in listed
     }
     tokens = tuple(
-        t if i in added else t.replace(SPACE, " ") for i, t in enumerate(vocabulary.tokens)
+        t if i in added else t.replace(SENTENCEPIECE_SPACE, " ")
+        for i, t in enumerate(vocabulary.tokens)
     )
     decoder = definition.decoder
     return replace(

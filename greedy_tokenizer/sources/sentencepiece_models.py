@@ -5,7 +5,7 @@ from importlib import import_module
 
 from ..spec.components import Document, Step, component_of, metaspace, replace_regex, replace_text
 from ..spec.definition import Added
-from ..spec.prefix_space import SENTENCEPIECE_SPACE as SPACE
+from ..spec.prefix_space import SENTENCEPIECE_SPACE
 from .documents import Source, refusal, source_of_document
 
 _UNKNOWN, _CONTROL = 2, 3  # types of piece
@@ -24,9 +24,9 @@ def source_of_sentencepiece(serialized: bytes, tokens: list[str] | None = None) 
         normalizer.append({"type": "Precompiled", "precompiled_charsmap": charsmap})
     if spec.remove_extra_whitespaces:
         normalizer += [replace_regex(r"\A +| +\z", ""), replace_regex(" {2,}", " ")]
-    normalizer.append(replace_text(" ", SPACE))
+    normalizer.append(replace_text(" ", SENTENCEPIECE_SPACE))
     if spec.add_dummy_prefix:
-        normalizer.append({"type": "Prepend", "prepend": SPACE})
+        normalizer.append({"type": "Prepend", "prepend": SENTENCEPIECE_SPACE})
 
     tokens = tokens or [piece.piece for piece in model.pieces]
     ids = {token: token_id for token_id, token in enumerate(tokens)}
@@ -40,7 +40,7 @@ def source_of_sentencepiece(serialized: bytes, tokens: list[str] | None = None) 
         },
         "added_tokens": [{"id": ids[p.piece], **Added(p.piece)._asdict()} for p in special],
         "normalizer": component_of("normalizer", normalizer),
-        "decoder": metaspace(SPACE, "always" if spec.add_dummy_prefix else "never"),
+        "decoder": metaspace(SENTENCEPIECE_SPACE, "always" if spec.add_dummy_prefix else "never"),
     }
     source = source_of_document(document)
     roles = {f"{role}_token": getattr(trainer, f"{role}_piece") for role in ("bos", "eos", "pad")}

@@ -30,25 +30,31 @@ def with_prefix_space(definition: Definition, wanted: bool) -> Definition:
             return step | {"prepend_scheme": "always" if wanted else "never"}
         return step | {"add_prefix_space": wanted} if "add_prefix_space" in step else step
 
-    steps = [switch(step) for step in definition.pre_tokenizer]
     normalizer, decoder = definition.normalizer, definition.decoder
+    in_text = not definition.vocabulary.needs_byte_backend
+
+    def switch_all(old_steps: list[Step]) -> list[Step]:
+        steps = list(map(switch, old_steps))
+        if not wanted and any(step["type"] == "Metaspace" for step in steps):
+            return [step for step in steps if step["type"] != "WhitespaceSplit"]
+        if wanted and in_text and not any(map(adds_prefix, steps)):
+            spelled = any(step.get("content") == SENTENCEPIECE_SPACE for step in normalizer)
+            return [metaspace(SENTENCEPIECE_SPACE if spelled else " "), *steps]
+        return steps
+
     if not wanted:
         # Without its prefix, a SentencePiece vocabulary is plain text, in which `▁` is no space.
         as_space = replace_text(SENTENCEPIECE_SPACE, " ")
         normalizer = [step for step in normalizer if not adds_prefix(step) and step != as_space]
         decoder = [step for step in decoder if step != STRIP_FIRST_SPACE]
-        if any(step["type"] == "Metaspace" for step in steps):
-            steps = [step for step in steps if step["type"] != "WhitespaceSplit"]
-    elif not definition.vocabulary.needs_byte_backend:
-        if not any(map(adds_prefix, steps)):
-            spelled = any(step.get("content") == SENTENCEPIECE_SPACE for step in normalizer)
-            steps.append(metaspace(SENTENCEPIECE_SPACE if spelled else " "))
-        if decoder[-1:] == [FUSE]:
-            decoder = [*decoder, STRIP_FIRST_SPACE]
+    elif in_text and decoder[-1:] == [FUSE]:
+        decoder = [*decoder, STRIP_FIRST_SPACE]
+    source_words = definition.source_words
     return replace(
         definition,
         normalizer=normalizer,
-        pre_tokenizer=steps,
-        post_processor=[switch(step) for step in definition.post_processor],
+        pre_tokenizer=switch_all(definition.pre_tokenizer),
+        source_words=None if source_words is None else switch_all(source_words),
+        post_processor=list(map(switch, definition.post_processor)),
         decoder=decoder,
     )
