@@ -4,15 +4,18 @@ import copy
 import json
 import logging
 import operator
+import warnings
 from pathlib import Path
 from typing import Any, Self
 
 from transformers.dynamic_module_utils import init_hf_modules
 
 from ..storage.files import StrPath
-from ..storage.hub import push_files
-from ..storage.saving import TOKENIZER_FILE, save_folder, saved_files
+from ..storage.folders import notice_in, save_folder
+from ..storage.pushing import FOR_WEIGHTS, push_files
+from ..storage.saving import CONFIG_FILE, TOKENIZER_FILE, saved_files
 from .encoding_methods import EncodingMethods
+from .template_methods import FLAGS
 
 
 class SavingMethods(EncodingMethods):
@@ -28,13 +31,26 @@ class SavingMethods(EncodingMethods):
         try:
             return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         except json.JSONDecodeError as error:
-            name = (
-                TOKENIZER_FILE if '"added_tokens"' in error.doc[:200] else "tokenizer_config.json"
-            )
+            name = TOKENIZER_FILE if '"added_tokens"' in error.doc[:200] else CONFIG_FILE
             raise ValueError(
                 f"{name} in {pretrained_model_name_or_path} is not valid JSON, or is cut short: "
                 f"{error}"
             ) from None
+        except ValueError as error:
+            if notice := notice_in(error):
+                raise ValueError(f"{pretrained_model_name_or_path}: {notice}") from None
+            raise
+
+    @classmethod
+    def _from_pretrained(cls, paths: dict[str, str | None], *args: Any, **kwargs: Any) -> Any:
+        # The stock class saves flags that it never obeyed, so only the caller's count.
+        unset = dict.fromkeys(FLAGS) if paths.get("tokenizer_file") else {}
+        return super()._from_pretrained(paths, *args, **unset | kwargs)
+
+    @classmethod
+    def _patch_mistral_regex(cls, tokenizer: Any, *args: Any, **kwargs: Any) -> Any:
+        """transformers would put Mistral's word pattern in the place of our matching."""
+        return tokenizer
 
     def save_pretrained(
         self,
@@ -42,21 +58,31 @@ class SavingMethods(EncodingMethods):
         legacy_format: bool | None = None,
         filename_prefix: str | None = None,
         push_to_hub: bool = False,
+        *,
+        save_jinja_files: bool = True,
         **kwargs: Any,
     ) -> tuple[str, ...]:
-        """Write a folder that loads with either class, and without this package."""
+        """Write a folder that loads with either class, and without this package.
+
+        With `push_to_hub=True`, it takes `repo_id` and the keywords of `push_to_hub`.
+        """
         folder, prefix = Path(save_directory), f"{filename_prefix}-" if filename_prefix else ""
-        files = saved_files(self, self.engine, prefix, kwargs.get("save_jinja_files", True))
-        save_folder(folder, files, prefix)
+        unused = [] if push_to_hub else sorted(kwargs.keys() - FOR_WEIGHTS)
+        # No error, because pipelines and trainers hand on whatever they give to their model.
+        for name in ["legacy_format", *unused] if legacy_format else unused:
+            warnings.warn(f"save_pretrained has no use for {name}= here", stacklevel=2)
+        files = saved_files(self, self.engine, prefix, save_jinja_files)
+        save_folder(folder, files)
         if push_to_hub:
             push_files(files, kwargs.pop("repo_id", None) or folder.resolve().name, **kwargs)
-        return tuple(
-            str(folder / name) for name in sorted(files, key=lambda name: name.endswith(".py"))
-        )
+        return tuple(str(folder / name) for name in files)
 
-    def push_to_hub(self, repo_id: str, **kwargs: Any) -> Any:
-        """Upload the files of `save_pretrained` in one commit. A new repo is private by default."""
-        return push_files(saved_files(self, self.engine), repo_id, **kwargs)
+    def push_to_hub(
+        self, repo_id: str, *args: Any, save_jinja_files: bool = True, **kwargs: Any
+    ) -> Any:
+        """As the stock method, but a new repo is private by default, and gets no empty card."""
+        files = saved_files(self, self.engine, jinja_files=save_jinja_files)
+        return push_files(files, repo_id, *args, **kwargs)
 
     def __getstate__(self) -> dict[str, Any]:
         # Which warnings were shown must not change the fingerprint that `datasets` takes.

@@ -1,5 +1,6 @@
 """The code files of a saved tokenizer."""
 
+from collections.abc import Collection
 from importlib import import_module
 from pathlib import Path
 
@@ -15,19 +16,24 @@ _FORMAT_1_MODULES = """
     stock_calls stream template text_steps threads training trie_regex trie_table unknowns
     vocab_files vocabulary word_marks word_splitting
 """
-FORMAT_1_CODE = (
-    "tokenization_greedy_fast.py",
-    *(f"greedy_{module}.py" for module in _FORMAT_1_MODULES.split()),
-)
+_FORMAT_1_ENTRY = "tokenization_greedy_fast.py"
 
+IS_REMOTE_CODE = Path(__file__).name == CLASSES_FILE
 # Read at once: transformers 4 overwrites its copy when it loads another folder of the same name.
 _OWN_FILES = {
     name: Path(__file__).with_name(name).read_bytes()
     for name in (CLASSES_FILE, KERNEL_FILE)
-    if Path(__file__).name == CLASSES_FILE
+    if IS_REMOTE_CODE
 }
 
 
 def code_files() -> dict[str, bytes]:
     """Remote code copies itself. The installed package joins its modules."""
     return _OWN_FILES or import_module(".joining", __package__).joined_files()
+
+
+def earlier_code_files(present: Collection[str]) -> list[str]:
+    """Those that format 1 saved. Without their entry file, a `greedy_training.py` is the user's."""
+    modules = [f"greedy_{module}.py" for module in _FORMAT_1_MODULES.split()]
+    found = [name for name in modules if name in present]
+    return [*found, _FORMAT_1_ENTRY] if found and _FORMAT_1_ENTRY in present else []

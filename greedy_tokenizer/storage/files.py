@@ -1,14 +1,18 @@
-"""Reading users' files, and replacing a folder's files all together."""
+"""Reading users' files, and writing files whole."""
 
 import json
 import os
+import platform
 import tempfile
+import zlib
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 MAX_FILE_BYTES = 2**28
+# It differs between machines, so that none clears away what another is writing on a shared disk.
+SCRATCH_PREFIX = f".saving-{zlib.crc32(platform.node().encode()):08x}"
 
 StrPath = str | os.PathLike[str]
 
@@ -53,27 +57,11 @@ def read_json(path: StrPath) -> Any:
         raise ValueError(f"{path} is nested too deeply to be a tokenizer's file") from None
 
 
-def replace_files(folder: Path, files: Mapping[str, bytes], remove: Iterable[str] = ()) -> None:
-    """Write `files` and delete `remove`. After any error the folder is as it was."""
+def replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Each file changes in one step. A link is replaced, and what it points to stays as it is."""
     folder.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".saving-", dir=folder) as scratch:
-        new, old = Path(scratch, "new"), Path(scratch, "old")
-        new.mkdir()
-        old.mkdir()
+    with tempfile.TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=folder) as scratch:
         for name, content in files.items():
-            if (folder / name).is_dir():
-                raise IsADirectoryError(f"{folder / name} is a folder")
-            (new / name).parent.mkdir(exist_ok=True)
-            (new / name).write_bytes(content)
-        written = os.listdir(new)
-        moves = [(folder / n, old / n) for n in {*written, *remove} if os.path.lexists(folder / n)]
-        moves += [(new / name, folder / name) for name in written]
-        done = []
-        try:
-            for source, target in moves:
-                os.replace(source, target)
-                done.append((source, target))
-        except BaseException:
-            for source, target in reversed(done):
-                os.rename(target, source)
-            raise
+            Path(scratch, "next").write_bytes(content)
+            (folder / name).parent.mkdir(exist_ok=True)
+            os.replace(Path(scratch, "next"), folder / name)

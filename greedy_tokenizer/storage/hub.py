@@ -1,39 +1,41 @@
-"""Uploads a tokenizer's files to the Hub, in one commit."""
+"""One commit that uploads a tokenizer's files and deletes an earlier one's. It does not travel."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from huggingface_hub import CommitInfo, CommitOperationAdd, CommitOperationDelete, HfApi
+from huggingface_hub.errors import HfHubHTTPError
 
-from .saving import OUTDATED
+from .folders import outdated_names
 
 
 def commit_files(
     api: HfApi, repo_id: str, files: Mapping[str, bytes], present: Collection[str], **options: Any
 ) -> CommitInfo:
     """`present` names the repo's files. The client makes no commit if nothing would change."""
-    outdated = [name for name in present if name.split("/")[0] in OUTDATED and name not in files]
     operations: list[Any] = [CommitOperationAdd(name, content) for name, content in files.items()]
-    operations += [CommitOperationDelete(name) for name in outdated]
+    operations += [CommitOperationDelete(name) for name in outdated_names(present, files)]
     return api.create_commit(repo_id, operations, **options)
 
 
-def push_files(
-    files: Mapping[str, bytes],
+def commit_to_branch(
     repo_id: str,
+    files: Mapping[str, bytes],
     *,
-    private: bool | None = None,
-    token: str | bool | None = None,
-    revision: str | None = None,
-    create_pr: bool = False,
-    commit_message: str | None = None,
-    commit_description: str | None = None,
-    **_for_models: Any,
+    token: str | bool | None,
+    revision: str | None,
+    create_pr: bool,
+    commit_message: str | None,
+    commit_description: str | None,
 ) -> CommitInfo:
     api = HfApi(token=token)
-    repo_id = api.create_repo(repo_id, private=private is not False, exist_ok=True).repo_id
-    if revision is not None and not create_pr and not revision.startswith("refs/pr/"):
-        api.create_branch(repo_id, branch=revision, exist_ok=True)
+    if revision is not None and not revision.startswith("refs/pr/"):
+        try:
+            api.create_branch(repo_id, branch=revision, exist_ok=True)
+        except HfHubHTTPError as error:
+            # A pull request needs no right to write, if its branch is there already.
+            if not (create_pr and error.response.status_code == 403):
+                raise
     return commit_files(
         api,
         repo_id,

@@ -1,12 +1,11 @@
-"""Writes the folder that loads anywhere: the tokenizer, its settings, and this code."""
+"""The files of a folder that loads anywhere: the tokenizer, its settings, and this code."""
 
 import json
-from pathlib import Path
 from typing import Any
 
 from ..encoding.engine import Engine
 from .code_files import AUTO_MAP, code_files
-from .files import replace_files
+from .files import MAX_FILE_BYTES
 from .saved_format import MANIFEST, manifest_of
 from .settings import LISTED, NAMED, settings_of
 
@@ -24,6 +23,13 @@ _TRANSIENT = {
     *("token", "proxies", "revision", "subfolder", "is_local", "local_files_only", "backend"),
     *("trust_remote_code", "use_fast", "from_slow", "device_map", "files_loaded", "max_len"),
     *("spelling", "chat_template", LISTED, NAMED, "model_specific_special_tokens"),
+    # transformers 5.0 fails on the first, and the second names files that we do not write.
+    *("fix_mistral_regex", "fast_tokenizer_files"),
+}
+# Without a true value here, a model's own class in transformers 5, such as GPT2Tokenizer, would
+# keep only our vocabulary and give one token for each character. No loader takes it as consent.
+_KEEP_THE_PIPELINE = {
+    "trust_remote_code": "grants nothing: it only makes transformers 5 read tokenizer.json whole"
 }
 
 
@@ -43,11 +49,14 @@ def saved_files(
     texts = _chat_files(config, jinja_files)
     if config["clean_up_tokenization_spaces"] and engine.plan.model["type"] == "BPE":
         config["clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output"] = True
-    config |= {
+    if processor_class := tokenizer._processor_class:
+        config["processor_class"] = processor_class
+    auto_map = config.get("auto_map")  # a processor has an entry of its own there
+    config |= _KEEP_THE_PIPELINE | {
         "added_tokens_decoder": {
             str(i): t._asdict() for i, t in sorted(engine.definition.added.items())
         },
-        "auto_map": {"AutoTokenizer": AUTO_MAP},
+        "auto_map": (auto_map if isinstance(auto_map, dict) else {}) | {"AutoTokenizer": AUTO_MAP},
         # The class for those who do not trust remote code. It gives the same ids.
         "tokenizer_class": "PreTrainedTokenizerFast",
         MANIFEST: manifest_of(engine.plan, tokenizer.all_special_tokens),
@@ -58,7 +67,13 @@ def saved_files(
     texts[CONFIG_FILE] = (
         json.dumps(dict(sorted(config.items())), ensure_ascii=False, indent=2) + "\n"
     )
-    return code_files() | {prefix + name: text.encode() for name, text in texts.items()}
+    files = {prefix + name: text.encode() for name, text in texts.items()}
+    if (size := len(files[prefix + TOKENIZER_FILE])) > MAX_FILE_BYTES:
+        raise ValueError(
+            f"{TOKENIZER_FILE} would have {size:,} bytes, and could not be loaded again: the limit "
+            f"is {MAX_FILE_BYTES:,}. Use fewer or shorter tokens."
+        )
+    return files | code_files()
 
 
 def _chat_files(config: dict[str, Any], as_files: bool) -> dict[str, str]:
@@ -97,9 +112,3 @@ def _is_json(value: Any) -> bool:
     except (TypeError, ValueError):
         return False
     return value is not None
-
-
-def save_folder(folder: Path, files: dict[str, bytes], prefix: str = "") -> None:
-    if folder.exists() and not folder.is_dir():
-        raise NotADirectoryError(f"{folder} is a file, and a tokenizer is saved as a folder")
-    replace_files(folder, files, [prefix + name for name in OUTDATED])
