@@ -9,6 +9,7 @@ from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
 from ..classes.fast import GreedyTokenizerFast
 from ..classes.making_methods import load_other
+from ..classes.rwkv_methods import open_rwkv
 from ..storage.saved_format import MANIFEST
 from .http_errors import http_status
 from .terminal import note
@@ -29,9 +30,11 @@ def _loading(name: str) -> Iterator[None]:
 
 
 def open_source(name: str, revision: str | None = None, trust_remote_code: bool = False) -> Any:
-    """A folder's or repo's tokenizer as it is. Greedy ones open without running their code."""
+    """A folder's or repo's tokenizer as it is. Ours and RWKV's open without running their code."""
     options = {} if revision is None else {"revision": revision}
     with _loading(name):
+        if tokenizer := open_rwkv(GreedyTokenizerFast, name, options):
+            return tokenizer
         config = get_tokenizer_config(name, **options)
         if MANIFEST in config or str(config.get("tokenizer_class")).startswith("GreedyTokenizer"):
             return GreedyTokenizerFast.from_pretrained(name, **options)

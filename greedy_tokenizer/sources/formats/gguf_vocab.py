@@ -1,0 +1,82 @@
+"""The tokenizer in a GGUF, if it is of llama.cpp's type `rwkv`. The tensors are not read."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from ...spec.definition import Added
+from ..documents import Source
+from .vocab_file import VocabFile, source_of_bytes
+
+GGUF_ROLES = {
+    "bos_token": "tokenizer.ggml.bos_token_id",
+    "eos_token": "tokenizer.ggml.eos_token_id",
+    "eot_token": "tokenizer.ggml.eot_token_id",
+    "unk_token": "tokenizer.ggml.unknown_token_id",
+    "sep_token": "tokenizer.ggml.seperator_token_id",  # sic
+    "pad_token": "tokenizer.ggml.padding_token_id",
+    "mask_token": "tokenizer.ggml.mask_token_id",
+}
+_GGUF_ESCAPE = re.compile(rb"\\(?:x(..)|x.?\Z|(.)|\Z)", re.DOTALL)
+_GGUF_LETTERS = {b"t": b"\t", b"n": b"\n", b"r": b"\r", None: b""}
+
+
+def gguf_package() -> Any:
+    try:
+        return import_module("gguf")
+    except ImportError:
+        raise ImportError(
+            "GGUF files need an extra: pip install 'greedy-tokenizer[gguf]'"
+        ) from None
+
+
+def open_gguf(path: Path) -> Any:
+    try:
+        return gguf_package().GGUFReader(path)
+    except (ValueError, IndexError, KeyError) as error:
+        raise ValueError(f"{path} is not a GGUF file, or is cut short: {error}") from None
+
+
+def read_gguf(file: VocabFile) -> Source | None:
+    if not re.match(rb"GGUF[\0-\x08]", file.head):
+        return None
+    fields, kinds = open_gguf(file.path).fields, gguf_package().TokenType
+    values = {
+        key: field.contents() for key, field in fields.items() if key.startswith("tokenizer.")
+    }
+    if (model := values.get("tokenizer.ggml.model", "none")) != "rwkv":
+        raise ValueError(
+            f"its tokenizer is of the type {model!r}, and only 'rwkv' is greedy. Mock the model's "
+            "Hugging Face tokenizer instead."
+        )
+    names = values["tokenizer.ggml.tokens"]
+    types = values.get("tokenizer.ggml.token_type", [kinds.NORMAL] * len(names))
+    entries, added = {}, {}
+    for token_id, (name, kind) in enumerate(zip(names, types, strict=True)):
+        if kind in (kinds.CONTROL, kinds.UNKNOWN, kinds.USER_DEFINED) and name:
+            added[token_id] = Added(name, special=kind != kinds.USER_DEFINED)
+        elif kind != kinds.UNUSED:
+            entries[token_id] = _GGUF_ESCAPE.sub(_unescaped, name.encode())
+
+    texts = {i: data.decode(errors="ignore") for i, data in entries.items()}
+    texts |= {i: token.content for i, token in added.items()}
+    roles = {
+        role: texts[values[key]] for role, key in GGUF_ROLES.items() if values.get(key) in texts
+    }
+    source = source_of_bytes(entries, added, **roles)
+    # Where the key holds no Jinja, it names one of llama.cpp's own templates.
+    prefix = "tokenizer.chat_template"
+    templates = {
+        key[len(prefix) + 1 :] or "default": template
+        for key, template in values.items()
+        if (key + ".").startswith(prefix + ".") and "{" in template
+    }
+    if templates:
+        only_default = templates.keys() == {"default"}
+        source.settings["chat_template"] = templates["default"] if only_default else templates
+    return source
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    return bytes([int(escape[1], 16)]) if escape[1] else _GGUF_LETTERS.get(escape[2], escape[2])
