@@ -1,0 +1,84 @@
+"""What llama.cpp and RWKV's own tokenizers share: they match the bytes of a text, and no more."""
+
+from collections.abc import Iterator
+
+from ..matching.lexicon import lexicon_of
+from ..spec.components import Step
+from ..spec.definition import Definition
+from ..spec.prefix_space import adds_prefix, has_prefix_space
+from .job import ExportJob, examples
+
+_BYTES_OF_UTF8 = [bytes([byte]) for byte in (*range(0xC0), *range(0xC2, 0xF5))]
+
+
+def bytes_by_id(definition: Definition) -> dict[int, bytes]:
+    """The bytes that each id stands for, in the order of the ids. Holes are left out."""
+    entries = dict(enumerate(definition.vocabulary.token_bytes))
+    entries |= {i: token.content.encode() for i, token in definition.added.items()}
+    return {token_id: data for token_id, data in sorted(entries.items()) if data}
+
+
+def missing_bytes(definition: Definition) -> list[str]:
+    present = set(bytes_by_id(definition).values())
+    missing = [data for data in _BYTES_OF_UTF8 if data not in present]
+    return [f"missing bytes (no token for {examples(missing)})"] if missing else []
+
+
+def beyond_byte_matching(job: ExportJob) -> Iterator[str]:
+    """Names each part of the tokenizer that does more than that."""
+    definition, template = job.definition, job.tokenizer.engine.template
+    if steps := list(_text_steps(definition)):
+        yield from steps
+    elif not _decodes_by_joining(job):
+        yield f"its decoder ({_kinds(definition.decoder)})"
+    yield from missing_bytes(definition)
+    if job.bos_eos and (around := template.before + template.after):
+        yield (
+            f"the {examples([definition.tokens[i] for i in around])} that its template adds to "
+            "each text (pass --no-bos-eos, and add that yourself)"
+        )
+    if flagged := [t.content for t in definition.added.values() if t.minds_neighbours]:
+        yield f"lstrip, rstrip or single_word on {examples(flagged)}"
+
+    entries, winners = bytes_by_id(definition), lexicon_of(definition).winners
+    # Of two entries with the same bytes, these runtimes give the later one.
+    last = {data: token_id for token_id, data in entries.items()}
+    cut_out = {entries[token_id] for token_id in definition.added}
+    if retired := [i for data, i in last.items() if data not in cut_out and winners.get(data) != i]:
+        yield (
+            f"its retired tokens, which would match again "
+            f"({examples([definition.tokens[i] for i in retired])})"
+        )
+
+
+def _text_steps(definition: Definition) -> Iterator[str]:
+    if has_prefix_space(definition):
+        yield "its prefix space (`mock --no-add-prefix-space` leaves it out)"
+    if normalizer := [step for step in definition.normalizer if not adds_prefix(step)]:
+        yield f"its normalizer ({_kinds(normalizer)})"
+    if splitters := list(filter(_splits_or_respells, definition.pre_tokenizer)):
+        yield f"its word boundaries ({_kinds(splitters)})"
+    if (words := definition.vocabulary.words).kind != "none":
+        yield f"its word marks ({words.affix})" if words.affix else "its vocabulary of whole words"
+
+
+def _splits_or_respells(step: Step) -> bool:
+    if step["type"] == "ByteLevel":
+        return bool(step.get("use_regex", True))
+    return not (step.get("replacement") == " " and not step.get("split", True))
+
+
+def _decodes_by_joining(job: ExportJob) -> bool:
+    winners = lexicon_of(job.definition).winners
+    # Sorted, so that white space, which decoders like to strip, comes first.
+    pieces = sorted(data for data in winners if data >= b" " and is_text(data))
+    text = job.tokenizer.engine.decoder.decode([winners[data] for data in pieces], False)
+    return text.encode() == b"".join(pieces)
+
+
+def is_text(data: bytes) -> bool:
+    return data.decode(errors="ignore").encode() == data
+
+
+def _kinds(steps: list[Step]) -> str:
+    return ", ".join(dict.fromkeys(step["type"] for step in steps)) or "none"

@@ -1,0 +1,114 @@
+r"""A GGUF for llama.cpp, whose tokenizer type `rwkv` is the longest match over bytes.
+
+token              written as     type
+b" \xe4"           " \xe4"        normal, with escapes that llama.cpp undoes
+special "<s>"      "<s>"          control, which llama.cpp cuts out as it is written
+hole at id 7       "[PAD\xff7]"   unused. All types match, but no text has that byte.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from string import hexdigits
+from typing import Any
+
+from ..sources.formats.gguf_vocab import GGUF_ROLES, gguf_package, open_gguf
+from ..spec.definition import Added
+from .byte_matchers import beyond_byte_matching, bytes_by_id
+from .gguf_models import copy_with_tokenizer, rows_for
+from .job import ExportJob, examples
+
+# `<` and `[` too: llama.cpp makes a control token of whatever is written like `</s>` or `[PAD]`.
+_TO_ESCAPE = re.compile(r"[^ -~]|[\\<\[]")
+# No two tokens may be written alike. An escape that is cut short stands for nothing.
+_SILENT_ENDINGS = ["", "\\", r"\x", *(rf"\x{digit}" for digit in hexdigits)]
+
+
+def write(job: ExportJob, path: Path) -> None:
+    job.refuse([*beyond_byte_matching(job), *_added_token_obstacles(job)])
+    if job.model is None:
+        _write_vocabulary(job, path, "llama", len(job.tokenizer))  # any known architecture will do
+        return
+    model, vocabulary = open_gguf(job.model), path.with_name("vocabulary")
+    rows = rows_for(model, job.model, len(job.tokenizer))
+    _write_vocabulary(job, vocabulary, model.fields["general.architecture"].contents(), rows)
+    copy_with_tokenizer(model, job.model, vocabulary, path)
+    if "tokenizer.chat_template" in model.fields and not job.tokenizer.chat_template:
+        job.notes.append("The model had a chat template. The tokenizer, and so the copy, has none.")
+
+
+def _write_vocabulary(job: ExportJob, path: Path, architecture: str, size: int) -> None:
+    writer = gguf_package().GGUFWriter(path, architecture)
+    names, kinds = zip(*_tokens(job, size), strict=True)
+    writer.add_tokenizer_model("rwkv")
+    writer.add_token_list(names)
+    writer.add_token_types(kinds)
+    for role, token_id in _role_ids(job).items():
+        writer.add_uint32(GGUF_ROLES[role], token_id)
+    # This type never adds them, and with a flag set, llama.cpp would take them out of chat prompts.
+    writer.add_add_bos_token(False)
+    writer.add_add_eos_token(False)
+    if templates := job.tokenizer.chat_template:
+        by_name = templates if isinstance(templates, dict) else {"default": templates}
+        writer.add_chat_template([{"name": n, "template": t} for n, t in by_name.items()])
+    try:
+        writer.write_header_to_file()
+        writer.write_kv_data_to_file()
+    finally:
+        writer.close()
+
+
+def _tokens(job: ExportJob, size: int) -> Iterator[tuple[str, int]]:
+    kinds, added = gguf_package().TokenType, job.definition.added
+    entries, taken = bytes_by_id(job.definition), set(job.definition.added_ids)
+    for token_id in range(size):
+        if token := added.get(token_id):
+            yield token.content, kinds.CONTROL if token.special else kinds.USER_DEFINED
+        elif data := entries.get(token_id):
+            name = _TO_ESCAPE.sub(lambda char: rf"\x{ord(char[0]):02x}", data.decode("latin-1"))
+            free = next((name + end for end in _SILENT_ENDINGS if name + end not in taken), "")
+            if not free:
+                job.refuse([f"more than {len(_SILENT_ENDINGS)} ids for the token {data!r}"])
+            taken.add(free)
+            yield free, kinds.NORMAL
+        else:
+            yield rf"[PAD\xff{token_id}]", kinds.UNUSED
+
+
+def _role_ids(job: ExportJob) -> dict[str, int]:
+    ids: dict[str, Any] = {role: getattr(job.tokenizer, f"{role}_id", None) for role in GGUF_ROLES}
+    # RWKV's chat models end a turn with a blank line, and must still stop at the end of a text.
+    if ids["eot_token"] is None and ids["bos_token"] == 0 and 0 in job.definition.added:
+        ids["eot_token"] = None if ids["eos_token"] in (None, *job.definition.added) else 0
+    return {role: token_id for role, token_id in ids.items() if token_id is not None}
+
+
+def _added_token_obstacles(job: ExportJob) -> Iterator[str]:
+    added = list(job.definition.added.values())
+    if job.tokenizer.split_special_tokens:
+        yield "split_special_tokens (llama.cpp matches special tokens in any text)"
+    if unwritable := [t.content for t in added if "\\" in t.content or "\0" in t.content]:
+        yield f"the backslash or NUL in the added tokens {examples(unwritable)}"
+    if pair := next(_cut_in_another_order(added), None):
+        yield f"the added tokens {pair[0].content!r} and {pair[1].content!r}, which can overlap"
+
+
+def _cut_in_another_order(added: list[Added]) -> Iterator[tuple[Added, Added]]:
+    """llama.cpp cuts out the longest token first. We cut from the left, normalized tokens last."""
+    starting_with = defaultdict(list)
+    for token in added:
+        for size in range(1, len(token.content)):
+            starting_with[token.content[:size]].append(token)
+    early = [token for token in added if not token.normalized]
+    for left in added:
+        for at in range(1, len(left.content)):
+            for right in starting_with[left.content[at:]]:
+                is_run = len(set(left.content + right.content)) == 1
+                is_longer = len(left.content.encode()) > len(right.content.encode())
+                if left.normalized != right.normalized or not (
+                    left is right or is_run or is_longer
+                ):
+                    yield left, right
+        if left.normalized:
+            yield from ((left, inner) for inner in early if inner.content in left.content)
