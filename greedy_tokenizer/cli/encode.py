@@ -1,6 +1,6 @@
 """`greedy-tokenizer encode`."""
 
-from argparse import Namespace
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +16,7 @@ def encode(
     output: Annotated[Path, Option(metavar="PREFIX", help="Write PREFIX.bin and PREFIX.idx.")],
     column: options.Column = "text",
     lines: options.Lines = False,
+    format: options.Format = None,
     eos_token: Annotated[
         str | None,
         Option(
@@ -29,6 +30,9 @@ def encode(
         bool,
         Option("--parse-special-tokens", help="Read text that spells a special token as that."),
     ] = False,
+    context_length: Annotated[
+        int | None, Option(min=1, metavar="N", help="Print RWKV-LM's magic_prime for this length.")
+    ] = None,
     ray: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster; 'local' starts one.")
     ] = None,
@@ -43,7 +47,19 @@ def encode(
     """Tokenize a corpus into .bin and .idx files."""
     if no_eos and eos_token is not None:
         raise BadParameter("--eos-token and --no-eos exclude each other.")
-    arguments = Namespace(**locals())
-    from ..corpus.run import run
+    if output.is_dir():
+        raise ValueError(f"{output} is a folder. --output is a prefix, such as {output / 'corpus'}")
+    if threads:
+        os.environ["RAYON_NUM_THREADS"] = str(threads)
 
-    run(arguments)
+    from ..console.opening import open_greedy
+    from ..corpus.documents import find_spans
+    from ..corpus.run import encode_corpus, ending_id, report
+    from ..corpus.shards import Recipe, group_spans
+
+    shards = group_spans(find_spans(inputs, column, lines, format, shard_bytes), shard_bytes)
+    tokenizer = open_greedy(source, revision, trust_remote_code)
+    eos_id = None if no_eos else ending_id(tokenizer, eos_token)
+    recipe = Recipe(tokenizer, column, eos_id, not parse_special_tokens)
+    written, speed = encode_corpus(recipe, shards, output, ray, force)
+    report(written, speed, context_length)

@@ -1,6 +1,6 @@
 """The arguments and options that several commands share."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -25,6 +25,10 @@ Lines = Annotated[
     bool, Option("--lines", help="Each line of a text file is a document, not the whole file.")
 ]
 Format = Annotated[
-    Literal["text", "json", "jsonl", "csv", "tsv", "parquet", "arrow"] | None,
-    Option("--format", help="Read the inputs as this, whatever their names end in."),
+    str | None,
+    Option(
+        "--format",
+        metavar="NAME",
+        help="Such as text, jsonl, json, csv or tsv. By default, what each file's name says.",
+    ),
 ]

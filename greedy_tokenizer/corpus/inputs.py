@@ -1,127 +1,139 @@
-"""Finds the input files, and divides them into shards."""
+"""Finds the files that INPUT... stands for. Within one folder or glob, each counts once."""
 
 import glob
+import json
 import os
+import re
+from collections import deque
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
-
-import pyarrow.parquet as pq
 
 from ..console.terminal import note
-from ..storage.loading import blaming
-
-Kind = Literal["text", "lines", "json", "parquet"]
+from .recognizing import format_by_ending
 
 WORK_SUFFIX = ".partial"
-_CODECS = {".gz": "gzip", ".zst": "zstd", ".zstd": "zstd"}
-_KINDS: dict[str, Kind] = {
-    ".txt": "text",
-    ".jsonl": "json",
-    ".ndjson": "json",
-    ".json": "json",
-    ".parquet": "parquet",
-}
+
+# What lies beside data: the bookkeeping of `datasets` and of Spark, and our own output.
+_BOOKKEEPING = re.compile(
+    r"dataset_(infos?|dict)\.json|cache-[0-9a-f]{16}.*\.arrow|_SUCCESS|.*\.(bin|idx)"
+)
+_ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e)(\.md|\.rst)?", re.IGNORECASE)
 
 
-class Span(NamedTuple):
-    """Whole documents of one file: a range of bytes or, in Parquet, of row groups."""
-
-    path: str
-    kind: Kind
-    codec: str | None
-    start: int
-    stop: int | None  # None: to the end of the file
-    size: int  # on disk
-
-
-Shard = list[Span]
-
-
-def _format(path: Path) -> tuple[Kind | None, str | None]:
-    codec = _CODECS.get(path.suffix.lower())
-    return _KINDS.get(Path(path.stem if codec else path).suffix.lower()), codec
-
-
-def find_files(inputs: Sequence[str]) -> list[Path]:
-    files: list[Path] = []
-    for name in inputs:
-        matches = [name] if os.path.exists(name) else sorted(glob.glob(name, recursive=True))
-        if not matches:
-            raise FileNotFoundError(f"no file or folder matches {name}")
-        # `data/**` matches a folder and also what is in it, which must not be read twice.
-        found = (
-            file
-            for match in map(Path, matches)
-            for file in (_walk(match) if match.is_dir() else [match])
-        )
-        files += dict.fromkeys(path.absolute() for path in found)
+def find_files(inputs: Sequence[str], any_ending: bool = False) -> list[Path]:
+    files = [
+        path.absolute()
+        for name in inputs
+        for path in ([Path(name)] if os.path.isfile(name) else _search(name, any_ending))
+    ]
     if not files:
         raise FileNotFoundError(
-            f"there are no text, JSON Lines or Parquet files in {', '.join(inputs)}"
+            f"there are no files of a known format in {', '.join(inputs)}. "
+            "Name the files, or pass --format."
         )
-    if special := [path for path in files if not path.is_file()]:
-        raise ValueError(f"{special[0]} is not a regular file")
     return files
 
 
-def _walk(folder: Path) -> list[Path]:
-    def fail(error: OSError) -> None:
-        raise error
+def _search(name: str, any_ending: bool) -> list[Path]:
+    is_glob = not os.path.lexists(name)
+    matches = sorted(_matches(name)) if is_glob else [name]
+    if not matches:
+        raise FileNotFoundError(f"no file or folder matches {name}")
+    found: list[Path] = []
+    named: set[Path] = set()  # `*.md` asks for its files as if by name, but `*` does not
+    for match in map(Path, matches):
+        if match.is_dir():
+            found += sorted(path for _, files in _walk(match) for path in files)
+        else:
+            found.append(match)
+            if not is_glob or Path(name).name.strip("*."):
+                named.add(match)
 
-    files: list[Path] = []
-    others: list[Path] = []
-    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
-        hidden = [name for name in folders if name.startswith(".") or name.endswith(WORK_SUFFIX)]
-        folders[:] = set(folders) - set(hidden)
-        others += [Path(parent, name) for name in hidden if name.startswith(".")]
-        for path in (Path(parent, name) for name in names):
-            (files if _format(path)[0] and not path.name.startswith(".") else others).append(path)
-    if others:
-        examples = ", ".join(path.name for path in sorted(others)[:5])
+    data = _without_bookkeeping(found)
+    # A glob that finds no known ending at all, such as `wiki/*/*`, is for text.
+    any_ending = any_ending or (is_glob and not any(map(format_by_ending, data)))
+    chosen = [
+        path
+        for path in data
+        if path in named
+        or format_by_ending(path)
+        or (any_ending and not _ABOUT_THE_DATA.fullmatch(path.name))
+    ]
+    if skipped := sorted({*found} - {*chosen}):
+        examples = ", ".join(path.name for path in skipped[:5])
         note(
-            f"{folder}: skipping {len(others)} hidden or of unknown type ({examples}). "
+            f"{name}: skipping {len(skipped)} hidden or not known as data ({examples}). "
             "Name a file to have it read."
         )
-    return sorted(files)
+    return _each_once(chosen)
 
 
-def plan_shards(files: Sequence[Path], size: int, by_line: bool, column: str) -> list[Shard]:
-    shards: list[Shard] = []
-    filled = size
-    for span in (span for path in files for span in _spans(path, size, by_line, column)):
-        if filled + span.size > size or not shards:
-            shards.append([])
-            filled = 0
-        shards[-1].append(span)
-        filled += span.size
-    return shards
+def _matches(pattern: str) -> Iterator[str]:
+    """As `glob` finds them, but its `**` would go round and round through links."""
+    parts = Path(pattern).parts
+    if "**" not in parts:
+        for match in glob.glob(pattern):
+            if not any(part.endswith(WORK_SUFFIX) for part in {*Path(match).parts} - {*parts}):
+                yield match
+        return
+    before, after = parts[: parts.index("**")], parts[parts.index("**") + 1 :]
+    for top in filter(os.path.isdir, _matches(str(Path(*before)))):
+        if not after:
+            yield top
+            continue
+        for folder, _ in _walk(Path(top)):
+            yield from _matches(str(Path(glob.escape(str(folder)), *after)))
 
 
-def _spans(path: Path, size: int, by_line: bool, column: str) -> Iterator[Span]:
-    kind, codec = _format(path)
-    if kind in (None, "text"):
-        kind = "lines" if by_line else "text"
-    assert kind is not None
-    total = path.stat().st_size
-    if kind == "parquet":
-        with blaming(path), pq.ParquetFile(path) as file:
-            if column not in (names := file.schema_arrow.names):
-                raise ValueError(
-                    f"{path} has no column {column!r}, only {', '.join(names)}. Pass --column."
-                )
-            groups = file.num_row_groups
-        for group in range(groups):
-            yield Span(str(path), kind, None, group, group + 1, total // groups)
-    elif codec or kind == "text":
-        yield Span(str(path), kind, codec, 0, None, total)
-    else:
-        with path.open("rb") as file:
-            start = 0
-            while start < total:
-                file.seek(start + size - 1)
-                while (rest := file.readline(1 << 20)) and not rest.endswith(b"\n"):
-                    pass
-                stop = min(file.tell(), total)
-                yield Span(str(path), kind, None, start, stop, stop - start)
-                start = stop
+def _walk(top: Path) -> Iterator[tuple[Path, list[Path]]]:
+    """Each folder once, with its files and hidden folders. Links to folders come last."""
+    waiting, seen = deque([top]), {*top.resolve().parents}
+    while waiting:
+        folder = waiting.popleft()
+        if (real := folder.resolve()) in seen:
+            continue
+        seen.add(real)
+        files = []
+        for path in sorted(folder.iterdir()):
+            if path.name.startswith(".") or not path.is_dir():
+                files.append(path)
+            elif not path.name.endswith(WORK_SUFFIX):
+                (waiting.append if path.is_symlink() else waiting.appendleft)(path)
+        yield folder, files
+
+
+def _without_bookkeeping(paths: list[Path]) -> list[Path]:
+    @cache
+    def saved_by_datasets(folder: Path) -> set[str] | None:
+        """The files that `save_to_disk` wrote last. Those of an earlier save may still be there."""
+        try:
+            state = json.loads((folder / "state.json").read_bytes())
+            return {file["filename"] for file in state["_data_files"]}
+        except (OSError, ValueError, LookupError, TypeError):
+            return None
+
+    def is_data(path: Path) -> bool:
+        if (saved := saved_by_datasets(path.parent)) is not None:
+            return path.name in saved
+        return not (path.name.startswith(".") or _BOOKKEEPING.fullmatch(path.name))
+
+    return list(filter(is_data, paths))
+
+
+def _each_once(paths: list[Path]) -> list[Path]:
+    """A file keeps the place of its own name, if that is among them, and not that of a link."""
+    ways: dict[tuple[int, ...], list[Path]] = {}
+    for path in paths:
+        if not path.is_file():
+            raise ValueError(f"{path} is not a regular file, or is a link that leads nowhere")
+        # Not by inode alone, which some network file systems make up.
+        status = path.stat()
+        identity = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
+        ways.setdefault(identity, []).append(path)
+    kept = {same[0] if len(same) == 1 else min(same, key=_links_in) for same in ways.values()}
+    return [path for path in dict.fromkeys(paths) if path in kept]
+
+
+def _links_in(path: Path) -> int:
+    return sum(step.is_symlink() for step in (path, *path.parents))

@@ -3,15 +3,15 @@
 import logging
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from .inputs import Shard
-from .shards import EncodedShard, Recipe, encode_shard
+from ..support.threads import thread_count
+from .shards import EncodedShard, Recipe, Shard, encode_shard
 
 try:
     import ray
@@ -20,13 +20,12 @@ except ImportError as error:
 
 
 @contextmanager
-def connected(address: str, workers: int) -> Iterator[None]:
+def _connected(address: str, workers: int) -> Iterator[None]:
     options = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address == "local":
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = (
-            "0"  # on any system: listen on loopback only
-        )
+        # On any system, this makes it listen on loopback only.
+        os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
         # Even with the dashboard and usage reports off, Ray starts the dashboard's process, and
         # that asks the cloud providers' metadata services where it runs. No option stops it.
         with (
@@ -63,17 +62,20 @@ def _task(references: list[Any], folder: Path, shard: Shard) -> EncodedShard:
     return encode_shard(_fetched(references[0]), folder, shard)
 
 
-def encode_on_ray(recipe: Recipe, folder: Path, shards: Sequence[Shard]) -> Iterator[EncodedShard]:
+def encode_on_ray(
+    recipe: Recipe, folder: Path, shards: Sequence[Shard], address: str
+) -> Generator[EncodedShard, None, None]:
     """In order. Ray runs a task again if its worker dies."""
-    task = ray.remote(num_cpus=1, max_retries=5)(_task)
-    references = [ray.put(recipe)]  # in a list, Ray passes the reference and not the value
-    running: deque[Any] = deque()
-    try:
-        for shard in shards:
-            running.append(task.remote(references, folder, shard))
-            if len(running) > 4 * max(ray.cluster_resources().get("CPU", 1), 1):
+    with _connected(address, thread_count()):
+        task = ray.remote(num_cpus=1, max_retries=5)(_task)
+        references = [ray.put(recipe)]  # in a list, Ray passes the reference and not the value
+        running: deque[Any] = deque()
+        try:
+            for shard in shards:
+                running.append(task.remote(references, folder, shard))
+                if len(running) > 4 * max(ray.cluster_resources().get("CPU", 1), 1):
+                    yield ray.get(running.popleft())
+            while running:
                 yield ray.get(running.popleft())
-        while running:
-            yield ray.get(running.popleft())
-    except ray.exceptions.RayTaskError as error:
-        raise error.cause from None
+        except ray.exceptions.RayTaskError as error:
+            raise error.cause from None

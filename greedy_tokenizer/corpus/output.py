@@ -31,7 +31,7 @@ class Output:
         self._ids, self._lengths, self._index, self._record = (
             self.folder / name for name in ("ids", "lengths", "index", "progress")
         )
-        self._dtype, self._job = dtype, ""
+        self.dtype, self._job = dtype, ""
         self.shards_done, self.totals = 0, Totals()
 
     @contextmanager
@@ -85,7 +85,7 @@ class Output:
 
     def _sizes(self, totals: Totals) -> list[tuple[Path, int]]:
         return [
-            (self._ids, totals.tokens * self._dtype.itemsize),
+            (self._ids, totals.tokens * self.dtype.itemsize),
             (self._lengths, totals.documents * 4),
         ]
 
@@ -120,7 +120,7 @@ class Output:
 
     def finish(self) -> None:
         with self._index.open("wb") as file:
-            write_index(file, self._lengths, self.totals.documents, self._dtype)
+            write_index(file, self._lengths, self.totals.documents, self.dtype)
             _sync(file)
         # Readers start from the index, so an old one goes first and the new one comes last.
         self.idx.unlink(missing_ok=True)

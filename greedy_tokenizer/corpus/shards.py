@@ -1,18 +1,25 @@
 """Encodes one shard. Threads and Ray workers run this same function."""
 
 import uuid
+from collections.abc import Iterable
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 from typing import NamedTuple
 
 import numpy as np
 
 from ..calls.arrays import encode_listed
 from ..classes.fast import GreedyTokenizerFast
-from .inputs import Shard
-from .readers import read_span
+from .documents import read_span
+from .formats.base import Reading, Span
+from .formats.text import without_crlf
 
 _MAX_LENGTH = np.iinfo(np.int32).max
+_SEAM_MARGIN = 1 << 17  # more than a seam needs to see after itself
+
+Shard = list[Span]
 
 
 @dataclass(frozen=True)
@@ -25,6 +32,21 @@ class Recipe:
     @property
     def dtype(self) -> np.dtype:
         return np.dtype("<u2" if len(self.tokenizer) <= 1 << 16 else "<i4")
+
+    def seam_in(self, block: bytes) -> int | None:
+        """A place near the end where a text file can be parted without changing its ids."""
+        if (encoder := self.tokenizer.engine.encoder) is None:
+            return None
+        # The seam has to hold in the text as it will be encoded, without carriage returns.
+        tail = block[-2 * _SEAM_MARGIN :]
+        plain = without_crlf(tail)
+        seam = encoder.seams.first_after(memoryview(plain), len(plain) // 2)
+        if seam is None:
+            return None
+        data = np.frombuffer(tail, np.uint8)
+        returns = np.flatnonzero((data[:-1] == ord("\r")) & (data[1:] == ord("\n")))
+        returns_before = np.count_nonzero(returns - np.arange(len(returns)) < seam)
+        return len(block) - len(tail) + seam + int(returns_before)
 
 
 class Totals(NamedTuple):
@@ -43,16 +65,34 @@ class EncodedShard(NamedTuple):
     totals: Totals
 
 
-def encode_shard(recipe: Recipe, folder: Path, shard: Shard) -> EncodedShard:
+def group_spans(spans: Iterable[Span], size: int) -> list[Shard]:
+    shards: list[Shard] = []
+    filled = 0
+    for span in spans:
+        if not shards or filled + span.size > size:
+            shards.append([])
+            filled = 0
+        shards[-1].append(span)
+        filled += span.size
+    return shards
+
+
+def encode_shard(
+    recipe: Recipe, folder: Path, shard: Shard, stop: Event | None = None
+) -> EncodedShard:
     # A name of its own, because a worker that Ray has given up on may still be writing.
     name = uuid.uuid4().hex
     paths = folder / f"{name}.ids", folder / f"{name}.lengths"
     engine, totals, carried = recipe.tokenizer.engine, Totals(), 0
     unknown_id = engine.definition.unknown_id
-    seams = engine.encoder.seams if engine.encoder else None
+    reading = Reading(recipe.column, recipe.seam_in)
     with paths[0].open("wb") as ids_file, paths[1].open("wb") as lengths_file:
         for span in shard:
-            for texts, continues, goes_on in read_span(span, recipe.column, seams):
+            for texts, continues, goes_on, _ in read_span(span, reading):
+                if stop and stop.is_set():
+                    raise CancelledError
+                if not texts:
+                    continue
                 ending = [] if goes_on or recipe.eos_id is None else [recipe.eos_id]
                 try:
                     ids, starts = encode_listed(

@@ -17,7 +17,7 @@ import real
 from filelock import FileLock
 
 from greedy_tokenizer import GreedyTokenizerFast
-from greedy_tokenizer.corpus import output, run
+from greedy_tokenizer.corpus import on_threads, output
 
 TEXTS = [*real.samples(), "", "spelled <|endoftext|> out", "line\u2028and\r\nbreaks"]
 
@@ -95,7 +95,7 @@ FORMS = {
 )
 def test_every_form_gives_the_same_output(encode, expected, tmp_path, name, options, monkeypatch):
     if options:
-        monkeypatch.setattr("greedy_tokenizer.corpus.readers.BLOCK", 997)
+        monkeypatch.setattr("greedy_tokenizer.corpus.formats.base.BATCH_BYTES", 997)
     outcome = encode(name, FORMS[name](TEXTS), *options)
     assert read_output(tmp_path / "out") == expected(TEXTS)
     assert f"documents        {len(TEXTS)}\n" in outcome.out
@@ -109,7 +109,7 @@ def test_a_text_file_is_one_document_however_long(encode, tmp_path, name, newlin
     tokenizer = GreedyTokenizerFast.mock_tokenizer(real.source(name))
     tokenizer.save_pretrained(tmp_path / "t")
     text = "\n".join(real.samples() * 4).replace("\r", "")
-    monkeypatch.setattr("greedy_tokenizer.corpus.readers.BLOCK", 9973)
+    monkeypatch.setattr("greedy_tokenizer.corpus.formats.base.BATCH_BYTES", 9973)
     encode(
         "a.txt",
         text.replace("\n", newline).encode("utf-8-sig"),
@@ -179,9 +179,8 @@ GOOD = json_lines(["fine"] * 40) + b"\n"
             GOOD + b'{"text": "\\udc00"}\n',
             "line 42: the field 'text' has a lone surrogate",
         ),
-        ("a.jsonl", GOOD + b"null\n", "line 42: expected one JSON object"),
-        ("a.jsonl", b"null\n", "line 1: expected one JSON object"),
-        ("a.json", b'[{"text": "a"}]', "line 1: expected one JSON object"),
+        ("a.jsonl", GOOD + b"null\n", "line 42: expected a JSON object"),
+        ("a.jsonl", b"null\n", "line 1: expected a JSON object"),
         ("a.jsonl.gz", gzip.compress(GOOD + b"{\n"), "line 42: broken JSON"),
         ("a.jsonl.gz", gzip.compress(GOOD)[:-12], "a.jsonl.gz"),
         ("a.jsonl.zst", pa.compress(GOOD, "zstd", asbytes=True)[:-3], "a.jsonl.zst"),
@@ -189,7 +188,7 @@ GOOD = json_lines(["fine"] * 40) + b"\n"
         (
             "a.parquet",
             parquet(["a", "b", "c", None], row_group_size=2),
-            "row 4, column 'text': the text is null",
+            "row 4: the text is null",
         ),
         ("a.parquet", parquet([1, 2]), "must hold strings"),
         ("a.parquet", parquet(["a"])[:-9], "a.parquet"),
@@ -205,7 +204,7 @@ def test_bad_input_stops_the_run_with_its_place(encode, tmp_path, name, content,
 
 def test_a_missing_parquet_column_and_no_documents(encode):
     assert (
-        "no column 'body', only n, text"
+        "no column 'body', only ['n', 'text']"
         in encode("a.parquet", parquet(["a"]), "--column", "body").error
     )
     assert "no documents" in encode("a.jsonl", b"\n").error
@@ -218,7 +217,7 @@ def test_resuming_after_the_disk_was_full(encode, expected, gpt2, tmp_path, monk
         ("--shard-bytes", 9000),
         iter(range(999)),
         [],
-        run.encode_shard,
+        on_threads.encode_shard,
     )
 
     def fill_up(descriptor):
@@ -237,7 +236,7 @@ def test_resuming_after_the_disk_was_full(encode, expected, gpt2, tmp_path, monk
     if change == "tokenizer":
         GreedyTokenizerFast.mock_tokenizer(gpt2, pad_token="<pad>").save_pretrained(tmp_path / "t")
     monkeypatch.setattr(
-        run, "encode_shard", lambda *a: encoded.append(a[2][0].start) or encode_shard(*a)
+        on_threads, "encode_shard", lambda *a: encoded.append(a[2][0].start) or encode_shard(*a)
     )
     outcome = encode(
         "a.jsonl",

@@ -1,0 +1,114 @@
+"""JSON in any layout: one array of documents, or objects one after another."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, BinaryIO
+
+from . import base
+from .base import Batch, Format, LineError, Reading, Span, batched, column_index
+from .streams import before_last_character, decoded, pieces
+
+# Objects come as tuples of pairs, so that a repeated key shows. `int` refuses very long numbers.
+_DECODER = json.JSONDecoder(object_pairs_hook=tuple, parse_int=float)
+_NOT_SPACE = re.compile(r"[^ \t\r\n\ufeff]")  # joining files leaves BOMs between their objects
+_LONGEST_WORD = len(r"\ud83d\ude00")  # an error this near the end may be for want of more text
+
+
+class JsonText:
+    """Takes values from text that comes in parts, holding only the part that it is in."""
+
+    def __init__(self, parts: Iterable[str]) -> None:
+        self._parts, self._text, self._at, self._lines_dropped = iter(parts), "", 0, 0
+
+    @property
+    def lines_passed(self) -> int:
+        return self._lines_dropped + self._text.count("\n", 0, self._at)
+
+    def objects(self) -> Iterator[Any]:
+        while first := self.peek():
+            if first != "{":
+                raise ValueError("expected a JSON object")
+            yield self._value()
+
+    def array_items(self) -> Iterator[Any]:
+        self._take("[")
+        while self.peek() != "]":
+            yield self._value()
+            if self.peek() != "]":
+                self._take(",")
+        self._take("]")
+        if self.peek():
+            raise ValueError("expected one JSON array, or objects, but more follows the array")
+
+    def peek(self) -> str:
+        """Goes on to the next character that is not white space. Gives "" at the end."""
+        while not (found := _NOT_SPACE.search(self._text, self._at)):
+            self._at = len(self._text)
+            if not self._read_more():
+                return ""
+        self._at = found.start()
+        return found[0]
+
+    def _take(self, mark: str) -> None:
+        if self.peek() != mark:
+            raise ValueError(f"broken JSON: expected {mark!r}, or the file is cut short")
+        self._at += 1
+
+    def _value(self) -> Any:
+        while True:
+            try:
+                value, self._at = _DECODER.raw_decode(self._text, self._at)
+                return value
+            except RecursionError:
+                raise ValueError("broken JSON: nested too deeply") from None
+            except json.JSONDecodeError as error:
+                is_near_end = error.pos + _LONGEST_WORD >= len(self._text)
+                ahead = error.pos - self._at
+                if not ((is_near_end or "Unterminated" in error.msg) and self._read_more()):
+                    self._at += ahead
+                    raise ValueError(f"broken JSON: {error.msg.removesuffix(' at')}") from None
+
+    def _read_more(self) -> bool:
+        """At least doubles what is held, so that a long value is not parsed too often."""
+        held, more, size = self._text[self._at :], [], 0
+        if len(held) > base.MAX_DOCUMENT:
+            raise ValueError(base.TOO_LARGE)
+        for part in self._parts:
+            more.append(part)
+            if (size := size + len(part)) > len(held):
+                break
+        if size:
+            self._lines_dropped, self._text, self._at = self.lines_passed, "".join([held, *more]), 0
+        return size > 0
+
+
+def text_of(value: Any, column: str) -> bytes:
+    if isinstance(value, tuple):
+        value = value[column_index([key for key, _ in value], column, "field")][1]
+    elif not isinstance(value, str):
+        raise ValueError("expected a JSON object or a string")
+    if not isinstance(value, str):
+        problem = "is null" if value is None else "is not a string"
+        raise ValueError(f"the field {column!r} {problem}")
+    try:
+        return value.encode()
+    except UnicodeEncodeError as error:
+        raise ValueError(
+            f"the field {column!r} has a lone surrogate, U+{ord(value[error.start]):04X}, "
+            "so it is not valid Unicode"
+        ) from None
+
+
+def _read(span: Span, content: BinaryIO, reading: Reading) -> Iterator[Batch]:
+    text = JsonText(decoded(span, piece) for piece in pieces(span, content, before_last_character))
+    try:
+        values = text.array_items() if text.peek() == "[" else text.objects()
+        yield from batched(text_of(value, reading.column) for value in values)
+    except LineError:
+        raise
+    except ValueError as error:
+        raise LineError(1 + text.lines_passed, error) from None
+
+
+JSON = Format("json", (".json",), _read)
