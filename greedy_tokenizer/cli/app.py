@@ -2,29 +2,31 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Callable, Sequence
-from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from ..console.terminal import one_line
+from ..console.terminal import note, one_line
+from ..version import __version__
 from .compare import CompareCommand, compare
 from .encode import encode
+from .export import export
 from .messages import with_flags
 from .mock import mock
 from .publish import publish
 from .show import ShowCommand, show
 
 PROGRAM = "greedy-tokenizer"
-COMMANDS: list[Callable[..., None]] = [mock, show, compare, encode, publish]
+COMMANDS: list[Callable[..., None]] = [mock, show, compare, encode, export, publish]
 _OWN_PARSERS: dict[object, type[TyperCommand]] = {show: ShowCommand, compare: CompareCommand}
 
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(PROGRAM, version(PROGRAM))
+        print(PROGRAM, __version__)
         raise typer.Exit
 
 
@@ -54,9 +56,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not sys.stderr.isatty():
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     group, context = _command_group(), None
+
+    def worded(problem: object) -> str:
+        return with_flags(one_line(problem), group.commands, context and context.invoked_subcommand)
+
     try:
-        # Not `app()`, which has its own ideas about closed pipes and files that end too soon.
-        with group.make_context(PROGRAM, list(sys.argv[1:] if argv is None else argv)) as context:
+        # Not `app()`, which exits with 1 at a closed pipe and says "Aborted!" at an EOFError.
+        context = group.make_context(PROGRAM, list(sys.argv[1:] if argv is None else argv))
+        with context, warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"warning: {worded(message)}")
             group.invoke(context)
         sys.stdout.flush()
     except typer.Exit as request:
@@ -70,8 +78,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception as error:
-        running = context and context.invoked_subcommand
-        return _fail(with_flags(one_line(error), group.commands, running), 1)
+        return _fail(worded(error), 1)
     return 0
 
 

@@ -1,6 +1,5 @@
 """`greedy-tokenizer publish`."""
 
-from argparse import Namespace
 from pathlib import Path
 from typing import Annotated
 
@@ -32,7 +31,14 @@ def publish(
     ] = False,
 ) -> None:
     """Publish the repos in a list to the Hub."""
-    arguments = Namespace(**locals())
-    from ..publishing.run import run
+    from ..publishing.run import publish_list
 
-    raise Exit(run(arguments))
+    code = publish_list(
+        config,
+        only=only or (),
+        namespace=namespace,
+        dry_run=dry_run,
+        create_pr=create_pr,
+        force=force,
+    )
+    raise Exit(code)
