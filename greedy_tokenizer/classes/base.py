@@ -1,21 +1,24 @@
 """The constructor that both classes share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
 from ..encoding.engine import MatcherSource
+from ..spec.definition import Added, Definition
+from ..spec.roles import stays_ordinary
 from ..spec.spelling import Spelling
 from ..storage.files import StrPath
 from ..storage.loading import take_definition
 from ..storage.saving import TOKENIZER_FILE
-from ..storage.settings import for_this_version, special_tokens_in
+from ..storage.settings import IS_V4, NAMED_ROLES, ROLE_LIST, for_this_version, special_tokens_in
 from .making_methods import MakingMethods
+from .rwkv_methods import RwkvMethods
 from .state import State
 from .template_methods import FLAGS
 from .vocabulary_methods import as_added
 
 
-class GreedyBase(MakingMethods):
+class GreedyBase(RwkvMethods, MakingMethods):
     vocab_files_names: ClassVar[dict[str, str]] = {
         "vocab_path": "vocab.json",
         "tokenizer_file": TOKENIZER_FILE,
@@ -38,27 +41,35 @@ class GreedyBase(MakingMethods):
         definition, ordinary = take_definition(vocab, vocab_path, spelling, kwargs)
         flags = {name: kwargs.pop(name, None) for name in FLAGS}
         if definition.unknown_id is not None:
-            kwargs.setdefault("unk_token", definition.tokens[definition.unknown_id])
+            kwargs.setdefault("unk_token", definition.text_of(definition.unknown_id))
         self._state = State(definition, type(self)._matcher)
         super().__init__(**self._stock_arguments(), **for_this_version(kwargs))
 
         self.init_kwargs |= {"vocab_path": vocab_path and str(vocab_path), "spelling": spelling}
 
-        given = {str(token): token for token in special_tokens_in(kwargs)}
-        special = []
-        for name in filter(None, self.all_special_tokens):
-            token_id = definition.id_of(name)
-            if name not in ordinary or token_id is None:
-                known = definition.added.get(token_id) if token_id is not None else None
-                special.append(
-                    known._replace(special=True) if known else as_added(given.get(name, name), True)
-                )
-        self._state.edit(lambda old: old.with_tokens(special))
+        self._state.edit(lambda old: old.with_tokens(self._special_tokens(old, kwargs, ordinary)))
         self._is_built = True
         self._follow_roles()
         for name, value in flags.items():
             if value is not None:
                 setattr(self, name, value)
+
+    def _special_tokens(
+        self, definition: Definition, settings: dict[str, Any], ordinary: list[str]
+    ) -> Iterator[Added]:
+        """What the constructor's roles add, or make special."""
+        objects = {str(t): t for t in special_tokens_in(settings) if not isinstance(t, str)}
+        asked_for = {*objects, *getattr(self, ROLE_LIST if IS_V4 else NAMED_ROLES)}
+        for text in filter(None, self.all_special_tokens):
+            if text in ordinary and definition.id_of_text(text) is not None:
+                continue
+            if text in asked_for or not stays_ordinary(definition, text):
+                known = definition.added.get(definition.added_ids.get(text, -1))
+                yield (
+                    known._replace(special=True)
+                    if known
+                    else as_added(objects.get(text, text), True)
+                )
 
     def _stock_arguments(self) -> dict[str, Any]:
         return {}

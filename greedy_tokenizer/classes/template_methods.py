@@ -5,12 +5,12 @@ from typing import Any
 
 from ..spec.prefix_space import has_prefix_space, with_prefix_space
 from ..spec.template import Slot, template_step
-from .vocabulary_methods import VocabularyMethods
+from .role_methods import RoleMethods
 
 FLAGS = ("add_bos_token", "add_eos_token", "add_prefix_space")
 
 
-class TemplateMethods(VocabularyMethods):
+class TemplateMethods(RoleMethods):
     _is_built = False
 
     # The template is the only record of the flags, so they cannot disagree with it.
@@ -43,7 +43,7 @@ class TemplateMethods(VocabularyMethods):
 
     def _role_id(self, role: str) -> int | None:
         token = getattr(self, f"{role}_token")
-        return None if token is None else self.engine.definition.id_of(str(token))
+        return None if token is None else self.engine.definition.id_of_text(str(token))
 
     def _set_edge(self, role: str, wanted: bool) -> None:
         if getattr(self, f"add_{role}_token") == wanted:

@@ -12,6 +12,7 @@ from transformers import PreTrainedTokenizerBase
 from ..encoding.decoding import clean_up
 from ..encoding.engine import Engine
 from ..spec.definition import Added
+from ..spec.roles import stays_ordinary
 from ..spec.vocabulary import check_id
 from ..storage.files import StrPath, replace_files
 from ..storage.settings import IS_V4
@@ -64,10 +65,14 @@ class VocabularyMethods(PreTrainedTokenizerBase):
         if type(tokens) is str and (known := definition.id_of(tokens)) is not None:
             return known
 
+        roles = set(self.all_special_tokens)
+
         def id_of(token: str) -> int | None:
             if not isinstance(token, str | AddedToken):
                 raise TypeError(f"a token must be a string, not {token!r}")
             token_id = definition.id_of(str(token))
+            if token_id is None and str(token) in roles:
+                token_id = definition.id_of_text(str(token))
             return definition.unknown_id if token_id is None else token_id
 
         return id_of(tokens) if isinstance(tokens, str | AddedToken) else list(map(id_of, tokens))
@@ -91,11 +96,12 @@ class VocabularyMethods(PreTrainedTokenizerBase):
     def _add_tokens(
         self, new_tokens: Sequence[str | AddedToken], special_tokens: bool = False
     ) -> int:
-        named = set(self.all_special_tokens)
-        tokens = [as_added(token, special_tokens or str(token) in named) for token in new_tokens]
-        before = len(self)
+        old = self.engine.definition
+        roles = set(self.all_special_tokens).intersection(map(str, new_tokens))
+        special = {text for text in roles if not stays_ordinary(old, text)}
+        tokens = [as_added(token, special_tokens or str(token) in special) for token in new_tokens]
         self._state.edit(lambda definition: definition.with_tokens(t for t in tokens if t.content))
-        return len(self) - before
+        return len(self) - len(old.tokens)
 
     def save_vocabulary(
         self, save_directory: StrPath, filename_prefix: str | None = None

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..spec.components import FUSE, STRIP_FIRST_SPACE, stock_component
 from ..spec.definition import Definition
+from ..spec.spelling import to_byte_level
 from ..spec.vocabulary import check_id
 
 
@@ -19,6 +20,8 @@ class Decoder:
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
         steps = list(definition.decoder)
+        is_word_piece = [step["type"] for step in steps] == ["WordPiece"]
+        self._word_prefix: Any = steps[0]["prefix"] if is_word_piece else None
         self._strips_space = steps[-1:] == [STRIP_FIRST_SPACE]
         self._replacements = []
         while steps and "String" in steps[0].get("pattern", ()):
@@ -36,25 +39,53 @@ class Decoder:
         )
 
     @cached_property
-    def _all(self) -> list[str]:
-        """By id, what to join: the bytes as Latin-1, which joins faster than `bytes` do."""
+    def _names(self) -> list[str]:
+        """By id, what the definition's decoder takes."""
         definition, vocabulary = self._definition, self._definition.vocabulary
-        if not self._joins_bytes:
+        if definition.foreign:
             return definition.tokens
+        if any(step["type"] == "ByteLevel" for step in definition.decoder):
+            return list(map(to_byte_level, self._bytes()))
+        names = list(vocabulary.tokens) + definition.tokens[len(vocabulary.tokens) :]
+        for token_id, text in definition.added_texts.items():
+            names[token_id] = text
+        return names
+
+    def _bytes(self) -> list[bytes]:
+        definition, vocabulary = self._definition, self._definition.vocabulary
         pieces = vocabulary.token_bytes + [b""] * (len(definition.tokens) - len(vocabulary.tokens))
-        for token_id, token in definition.added.items():
-            if token_id in definition.unmatchable or token_id >= len(vocabulary.tokens):
-                pieces[token_id] = token.content.encode()
+        for token_id, text in definition.added_texts.items():
+            pieces[token_id] = text.encode()
+        return pieces
+
+    @cached_property
+    def _all(self) -> list[str]:
+        """By id, what to join."""
+        if self._word_prefix is not None:
+            return list(map(self._after_another, self._names))
+        if not self._joins_bytes:
+            return self._names
+        pieces = self._bytes()
         for old, new in self._replacements:
             pieces = [piece.replace(old, new) for piece in pieces]
-        return [piece.decode("latin-1") for piece in pieces]
+        return [piece.decode("latin-1") for piece in pieces]  # strings join faster than bytes
+
+    def _after_another(self, name: str) -> str:
+        """WordPiece decodes each token but the first by itself: `##ing` is `ing`, `.` is `.`."""
+        stem = name.removeprefix(self._word_prefix)
+        if stem.isalnum():  # nothing to clean up
+            return stem if name.startswith(self._word_prefix) else " " + stem
+        return name and self._stock.decode(["", name])
+
+    @cached_property
+    def _special(self) -> set[int]:
+        return {i for i, token in self._definition.added.items() if token.special}
 
     @cached_property
     def _ordinary(self) -> list[str]:
         pieces = list(self._all)
-        for token_id, token in self._definition.added.items():
-            if token.special:
-                pieces[token_id] = ""
+        for token_id in self._special:
+            pieces[token_id] = ""
         return pieces
 
     @cached_property
@@ -70,14 +101,19 @@ class Decoder:
                 pieces = itemgetter(*ids)(table) if ids and min(ids) >= 0 else _look_up(ids, table)
         except (IndexError, TypeError):
             pieces = _look_up(ids, table)
-        return self._join(pieces)
+        if self._word_prefix is None:
+            return self._join(pieces)
+        names, skipped = self._names, self._special if skip_special_tokens else ()
+        for first in ids:
+            if first < len(names) and names[first] and first not in skipped:
+                return self._join([names[first]]) + "".join(pieces)[len(table[first]) :]
+        return ""
 
     def decode_tokens(self, tokens: Sequence[str]) -> str:
-        if not self._joins_bytes:
-            return self._join(tokens)
-        table, id_of = self._all, self._definition.id_of
+        table, id_of = self._all if self._joins_bytes else self._names, self._definition.id_of
+        coding = "latin-1" if self._joins_bytes else "utf-8"
         return self._join(
-            [t.encode().decode("latin-1") if (i := id_of(t)) is None else table[i] for t in tokens]
+            [t.encode().decode(coding) if (i := id_of(t)) is None else table[i] for t in tokens]
         )
 
     def _join(self, pieces: Sequence[str]) -> str:

@@ -1,4 +1,8 @@
-"""Everything that decides a tokenizer's ids, as one immutable value."""
+"""Everything that decides a tokenizer's ids, as one immutable value.
+
+A token has a name and a text. GPT-2's id 198 has the name `Ċ`, which `get_vocab()` lists and
+`id_of` takes, and the text `"\\n"`, which users add or give a role, and `id_of_text` takes.
+"""
 
 import json
 from collections.abc import Iterable
@@ -6,8 +10,16 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from .components import BYTE_FALLBACK, FUSE, Step, byte_level
-from .spelling import from_byte_level, to_byte_level
+from .components import (
+    BYTE_FALLBACK,
+    FUSE,
+    Step,
+    byte_level,
+    doubled_first_char,
+    replace_text,
+    stock_component,
+)
+from .spelling import NAME_MARK, is_byte_token, to_byte_level
 from .vocabulary import Vocabulary, WordRule, check_size, check_tokens
 
 
@@ -47,6 +59,7 @@ class Definition:
     # The source's own pre-tokenizer, which `word_ids()` follow. None parts words at white space.
     source_words: list[Step] | None = None
     target_post_processor: list[Step] | None = None  # for `text_target=`. None: as for any text.
+    drops_unknown: bool = False  # text that no token matches is left out, as some sources do
 
     @classmethod
     def plain(cls, vocabulary: Vocabulary) -> "Definition":
@@ -75,9 +88,11 @@ class Definition:
 
     @cached_property
     def tokens(self) -> list[str]:
-        """The vocabulary and the added tokens, by id."""
+        """The names of the vocabulary's and the added tokens, by id."""
         tokens = list(self.vocabulary.tokens)
         tokens += [""] * (max(self.added, default=-1) + 1 - len(tokens))
+        for name in self.added_ids.keys() & self.vocabulary.ids.keys():
+            tokens[self.vocabulary.ids[name]] = NAME_MARK + name  # an added `č` is not that byte
         for token_id, token in self.added.items():
             tokens[token_id] = token.content
         return tokens
@@ -86,42 +101,109 @@ class Definition:
     def added_ids(self) -> dict[str, int]:
         return {token.content: token_id for token_id, token in sorted(self.added.items())}
 
-    def id_of(self, token: str) -> int | None:
-        token_id = self.added_ids.get(token)
-        return self.vocabulary.ids.get(token) if token_id is None else token_id
+    def id_of(self, name: str) -> int | None:
+        token_id = self.added_ids.get(name)
+        return (
+            self.vocabulary.ids.get(name.removeprefix(NAME_MARK)) if token_id is None else token_id
+        )
+
+    def id_of_text(self, text: str) -> int | None:
+        """The id of a string that a user passes as a token."""
+        if text in self.added_ids or text.startswith(NAME_MARK) or self._reads_as_byte(text):
+            return self.id_of(text)
+        data = text.replace(" ", self._space).encode(errors="surrogatepass")
+        return self.vocabulary.ids_by_bytes.get(data)
+
+    def text_of(self, token_id: int) -> str:
+        """The inverse of `id_of_text`. A token that is no whole text gives its marked name."""
+        if token_id in self.added:
+            return self.added[token_id].content
+        name, data = self.vocabulary.tokens[token_id], self.vocabulary.token_bytes[token_id]
+        texts = data.decode(errors="replace").replace(self._space, " "), name
+        return next((text for text in texts if self.id_of_text(text) == token_id), NAME_MARK + name)
+
+    @cached_property
+    def _space(self) -> str:
+        """How the tokens' bytes write a space."""
+        spells = any(step.get("replacement") == "▁" for step in self.pre_tokenizer)
+        return "▁" if spells or replace_text(" ", "▁") in self.normalizer else " "
+
+    def _reads_as_byte(self, text: str) -> bool:
+        return is_byte_token(text) and BYTE_FALLBACK in self.decoder
+
+    @cached_property
+    def _normalizer(self) -> Any:
+        return stock_component("normalizer", self.normalizer)
+
+    def _text_cut_by(self, token: Added) -> str:
+        normalizes = token.normalized and self.normalizer and not token.special
+        return self._normalizer.normalize_str(token.content) if normalizes else token.content
+
+    @cached_property
+    def added_texts(self) -> dict[int, str]:
+        """What the added tokens that matching cannot give decode to."""
+        return {i: self._text_cut_by(t) for i, t in self.added.items() if not self._matches(i, t)}
 
     @cached_property
     def unmatchable(self) -> frozenset[int]:
         """Ids in the vocabulary that matching may not give: retired ones, and some added ones."""
         vocabulary = self.vocabulary
         listed = {i: token for i, token in self.added.items() if i < len(vocabulary.tokens)}
-        ids = {i for i, token in listed.items() if token.special or not self._spells(i, token)}
+        ids = {i for i, token in listed.items() if not self._matches(i, token)}
         if len(vocabulary.ids) < len(vocabulary.tokens):
             spellings = {vocabulary.tokens[token_id] for token_id in ids} - {""}
             ids.update(i for i, token in enumerate(vocabulary.tokens) if token in spellings)
         return self.retired.union(ids)
 
-    def _spells(self, token_id: int, token: Added) -> bool:
-        data = self.vocabulary.token_bytes[token_id]
-        if self.vocabulary.needs_byte_backend:
-            return token.content == to_byte_level(data)
-        return token.content.encode() == data
+    def _matches(self, token_id: int, token: Added) -> bool:
+        """Whether matching can give an added token. The stock model knows it by its content."""
+        vocabulary = self.vocabulary
+        if token.special or token_id >= len(vocabulary.tokens):
+            return False
+        data = vocabulary.token_bytes[token_id]
+        if not vocabulary.needs_byte_backend:
+            return token.content.encode() == data
+        is_renamed_byte = len(data) == 1 and token.content != vocabulary.tokens[token_id]
+        return is_renamed_byte or token.content == to_byte_level(data)
 
     def with_tokens(self, tokens: Iterable[Added]) -> "Definition":
-        """A token keeps the id that it has; a new one gets the next id past the end."""
+        """A text keeps the id that it has; a new one gets the next id past the end."""
         added, ids, size = dict(self.added), dict(self.added_ids), len(self.tokens)
-        for token in tokens:
+        for token in map(self.cut_for_prefix, tokens):
             token_id = ids.get(token.content)
             if token_id is None:
-                self._check_addable(token.content)
-                token_id = self.vocabulary.ids.get(token.content)
-            if token_id is None:
-                token_id, size = size, size + 1
-            elif token_id in added and added[token_id].special:
+                self._check_addable(token)
+                token_id = self.id_of_text(token.content)
+                if token_id is None or token_id in added or not self._can_take(token_id, token):
+                    token_id, size = size, size + 1
+                elif self._text_cut_by(token) != token.content:
+                    continue  # it is a token already, and its id would come to mean other text
+            elif added[token_id].special:
                 token = token._replace(special=True)  # as in `tokenizers`, there is no way back
             added[token_id], ids[token.content] = token, token_id
         check_size(size)
         return self if added == self.added else replace(self, added=added)
+
+    def cut_for_prefix(self, token: Added) -> Added:
+        """A normalizer that doubles a leading space would do so after each token cut before it."""
+        only_doubles = (
+            len(self.normalizer) == 2  # the other step respells spaces
+            and doubled_first_char(self.normalizer[-1]) is not None
+            and any(step.get("prepend_scheme") == "first" for step in self.pre_tokenizer)
+        )
+        if not only_doubles:
+            return token
+        # A special token that the normalizer changes would no longer be skipped in decoding.
+        is_changed = self._normalizer.normalize_str(token.content) != token.content
+        return token._replace(normalized=not (token.special and is_changed))
+
+    def _can_take(self, token_id: int, token: Added) -> bool:
+        """Whether all text can still be encoded if this token of the vocabulary is an added one."""
+        vocabulary, data = self.vocabulary, self.vocabulary.token_bytes[token_id]
+        if token.special or self._matches(token_id, token):
+            return True
+        has_bytes = all(bytes([byte]) in vocabulary.ids_by_bytes for byte in data)
+        return has_bytes and vocabulary.needs_byte_backend and vocabulary.words.kind == "none"
 
     def with_tokens_at(self, tokens: dict[int, Added]) -> "Definition":
         """Add tokens whose ids are already decided."""
@@ -129,7 +211,12 @@ class Definition:
             check_size(token_id + 1)
             holder = self.tokens[token_id] if 0 <= token_id < len(self.tokens) else ""
             known_id = self.added_ids.get(token.content, token_id)
-            if token_id < 0 or holder not in ("", token.content) or known_id != token_id:
+            fits = holder.removeprefix(NAME_MARK) in (
+                "",
+                token.content,
+                to_byte_level(token.content.encode()),
+            )
+            if token_id < 0 or not fits or known_id != token_id:
                 raise ValueError(
                     f"the added token {token.content!r} with id {token_id} contradicts the "
                     f"vocabulary, where that id is {holder!r} and that token is "
@@ -138,19 +225,12 @@ class Definition:
         added = self.added | tokens
         return self if added == self.added else replace(self, added=added)
 
-    def _check_addable(self, content: str) -> None:
-        check_tokens([content])
-        data = from_byte_level(content)
-        if not self.vocabulary.needs_byte_backend or data == content.encode():
-            return
-        is_text = data.decode(errors="ignore").encode() == data
-        if self.vocabulary.spelling == "byte-level":
-            clashes = content in self.vocabulary.ids and not is_text
-        else:
-            clashes = data in self.vocabulary.token_bytes
-        if clashes:
+    def _check_addable(self, token: Added) -> None:
+        text, words = token.content, self.vocabulary.words
+        check_tokens([text])
+        ends_word = words.kind == "suffix" and text.endswith(words.affix) and not token.special
+        if ends_word or self._reads_as_byte(text) or text.startswith(NAME_MARK):
             raise ValueError(
-                f"cannot add {content!r}: the byte-level backend already uses that spelling for "
-                f"the bytes {data!r}, so the text would not decode. Leave it out, or add a "
-                "longer token."
+                f"cannot add {text!r}: this vocabulary reads that as the spelling of another "
+                "token, so it would not decode to itself. Add the text that it stands for."
             )

@@ -12,6 +12,9 @@ _INVISIBLE = [byte for byte in range(256) if byte not in _VISIBLE]
 # GPT-2's alphabet: visible bytes stand for themselves, and the others count up from U+0100.
 ALPHABET = "".join(chr(b if b in _VISIBLE else 256 + _INVISIBLE.index(b)) for b in range(256))
 SPACE_LETTER = ALPHABET[0x20]
+# Comes before a token's name where that string has to mean something else. Unicode keeps this
+# character for programs' own use.
+NAME_MARK = "\ufdd3"
 _BYTE_OF_LETTER = {ord(letter): byte for byte, letter in enumerate(ALPHABET)}
 _BYTE_TOKEN = re.compile("<0x[0-9A-Fa-f]{2}>")
 

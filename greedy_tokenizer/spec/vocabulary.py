@@ -56,6 +56,10 @@ class Vocabulary:
         return ids
 
     @cached_property
+    def ids_by_bytes(self) -> dict[bytes, int]:
+        return {data: token_id for token_id, data in enumerate(self.token_bytes) if data}
+
+    @cached_property
     def needs_byte_backend(self) -> bool:
         """Whether the stock backend has to see bytes: its byte fallback is all or nothing."""
         if self.spelling == "byte-level":

@@ -4,7 +4,6 @@ A `Split` on the whole vocabulary, written as one regex, cuts the text into toke
 only looks each piece up. What the regex skips is a run of unknown text.
 """
 
-import hashlib
 import json
 import re
 from functools import cached_property
@@ -22,14 +21,13 @@ from ..spec.components import (
     component_of,
     metaspace,
     replace_regex,
-    split,
     stock_component,
     stock_tokenizer,
 )
-from ..spec.spelling import SPACE_LETTER, byte_token, from_byte_level, to_byte_level
-from .model import IN_WORD, SPARE, WORD_END, BackendModel
-
-OURS = "(?#greedy)"  # a regex comment that tells our steps from the user's
+from ..spec.definition import Added
+from ..spec.spelling import NAME_MARK, SPACE_LETTER, byte_token, from_byte_level, to_byte_level
+from .model import IN_WORD, SPACE_MARK, SPARE, WORD_END, BackendModel
+from .renaming import OURS, first_token_is, letter_steps, marking_steps, our_split
 
 
 class BackendPlan(BackendModel):
@@ -50,16 +48,27 @@ class BackendPlan(BackendModel):
     def matching_steps(self) -> list[Step]:
         kind = self.lexicon.words.kind
         if kind == "none":
-            steps = [_our_split(self._retired_note + self._token_regex)]
+            only_matches = (
+                {"behavior": "Removed", "invert": True} if self.definition.drops_unknown else {}
+            )
+            steps = [our_split(self._notes + self._token_regex) | only_matches]
         else:
             steps = self._suffix_steps() if kind == "suffix" else []
-        return steps + self._guard_steps()
+        return steps + self._guard_steps() + self._renaming_steps()
 
     @cached_property
-    def _retired_note(self) -> str:
-        """A regex comment, so that a `tokenizer.json` on its own still tells which they are."""
-        retired = sorted(self.definition.retired)
-        return f"(?#retired {' '.join(map(str, retired))})" if retired else ""
+    def _notes(self) -> str:
+        """Regex comments with what a `tokenizer.json` on its own would not tell."""
+        definition, tokens = self.definition, self.definition.vocabulary.tokens
+        as_text = [
+            i
+            for i, t in definition.added.items()
+            if i < len(tokens) and tokens[i] not in ("", t.content)
+        ]
+        notes = {"retired": definition.retired, "text": as_text}
+        return "".join(
+            f"(?#{name} {' '.join(map(str, sorted(ids)))})" for name, ids in notes.items() if ids
+        )
 
     def _suffix_steps(self) -> list[Step]:
         """A pre-tokenizer can only prepend, so a word's last token is marked at its start."""
@@ -68,54 +77,88 @@ class BackendPlan(BackendModel):
         not_last = rf"(?!{last}\z)(?:{inner}|[\s\S])(?!\z)"
         return [
             metaspace(IN_WORD),
-            _our_split(rf"\A{IN_WORD}(?>{not_last})*"),
+            our_split(rf"\A{IN_WORD}(?>{not_last})*"),
             metaspace(WORD_END),
-            _our_split(WORD_END + IN_WORD, "Removed"),
-            _our_split(rf"\A{WORD_END}[\s\S]+|{inner}"),
+            our_split(WORD_END + IN_WORD, "Removed"),
+            our_split(rf"\A{WORD_END}[\s\S]+|{inner}"),
         ]
+
+    @cached_property
+    def _looks_up_unknown_text(self) -> bool:
+        has_none = self.lexicon.covers_all_text or self.definition.drops_unknown
+        return not has_none and self.lexicon.words.kind in ("none", "whole")
 
     @cached_property
     def guarded_names(self) -> list[str]:
         """Names, such as special tokens', that the model could take a piece of unknown text for."""
-        if self.lexicon.covers_all_text or self.lexicon.words.kind in ("prefix", "suffix"):
+        if not self._looks_up_unknown_text:
             return []
         matchable = set(self._pieces.values()) - {byte_token(b) for b in self._fallback_bytes}
         letters = matchable | {chr(byte) for byte in self._fallback_bytes}
         return [
             name
             for name in sorted(self.model["vocab"].keys() - matchable - {self.model["unk_token"]})
-            if SPARE not in name
+            if {SPARE, NAME_MARK}.isdisjoint(name)
+            and name.replace(self.space, " ") not in matchable
             and (self.lexicon.words.kind == "whole" or letters.isdisjoint(name))
         ]
 
     def _guard_steps(self) -> list[Step]:
         """Drop the end of unknown text that spells a name: no stock step can alter it."""
         vocab, guards = self.model["vocab"], []
-        if not self.lexicon.covers_all_text and self.lexicon.words.kind in ("none", "whole"):
-            guards += [rf"(?<={SPARE})\d+\z"] if any(SPARE in name for name in vocab) else []
+        if self._looks_up_unknown_text and any(SPARE in name for name in vocab):
+            guards.append(rf"(?<={SPARE})\d+\z")
         for name in self.guarded_names:
             if kept := next((n for n in range(len(name) - 1, 0, -1) if name[:n] not in vocab), 0):
                 guards.append(rf"(?<=\A{escape(name[:kept])}){escape(name[kept:])}\z")
-        return [_our_split(self._retired_note + "|".join(guards), "Removed")] if guards else []
+        return [our_split(self._notes + "|".join(guards), "Removed")] if guards else []
+
+    def _renaming_steps(self) -> list[Step]:
+        pieces, names = self._pieces, self.names
+        steps = [metaspace(self.space, "never")] if self.space != " " else []
+        if marked := sorted(names[i][1:] for i in self._marked if i in pieces):
+            pattern = rf"{longest_of(marked)}\z"
+            if self.lexicon.words.kind == "prefix":
+                pattern = "|".join(first_token_is(piece, pieces.values()) for piece in marked)
+            steps += marking_steps(pattern)
+        if self.definition.vocabulary.needs_byte_backend:
+            added = (i for i in self.definition.added if i in pieces and pieces[i] != names[i])
+            # A space comes last, because the steps for the others would replace it.
+            for token_id in sorted(added, key=lambda i: (names[i] == " ", i)):
+                steps += letter_steps(pieces[token_id], names[token_id])
+        return steps
 
     @cached_property
     def decoder_steps(self) -> list[Step]:
         """Turn names back into what the definition's decoder expects."""
-        definition, steps = self.definition, []
+        definition, steps = self.definition, self._added_token_steps()
+        if self._marked:
+            steps.append(replace_regex(rf"{OURS}\A{NAME_MARK}", ""))
+        if self.space != " ":
+            steps.append(replace_regex(OURS + self.space, " "))
         if any(SPARE in name for name in self.names):
             steps.append(replace_regex(rf"{OURS}{SPARE}\d+\z", ""))
         if self.lexicon.words.kind == "suffix":
             affix = self.lexicon.words.affix
             steps.append(replace_regex(rf"{OURS}\A{WORD_END}[\s\S]*\K\z", affix))
             steps.append(replace_regex(rf"{OURS}\A{WORD_END}", ""))
-        if definition.vocabulary.needs_byte_backend:
-            # The ByteLevel decoder would read the `ñ` of an added `señor` as one byte.
-            for token_id, token in sorted(definition.added.items()):
-                data = token.content.encode()
-                if from_byte_level(token.content) != data and token_id not in self._pieces:
-                    pattern = rf"{OURS}\A{escape(token.content)}\z"
-                    steps.append(replace_regex(pattern, to_byte_level(data)))
         return steps + definition.decoder if definition.decoder else []
+
+    def _added_token_steps(self) -> list[Step]:
+        """tokenizers 0.22 decodes an added token's content, and 0.23 the text that it cuts."""
+        definition, texts = self.definition, self.definition.added_texts
+        contents = {definition.added[token_id].content: text for token_id, text in texts.items()}
+        if not definition.vocabulary.needs_byte_backend:
+            spaced = {c for c, text in contents.items() if len(text) > len(c) and text[0] in " ▁"}
+            pattern = rf"{OURS}\A(?={longest_of(spaced - set(texts.values()))}\z)"
+            return [replace_regex(pattern, " ")] if spaced else []
+        # The ByteLevel decoder would read the `ñ` of an added `señor` as one byte. Long ones come
+        # first, so that no step's result is taken for another token.
+        misread = {t for t in (*contents, *texts.values()) if from_byte_level(t) != t.encode()}
+        return [
+            replace_regex(rf"{OURS}\A{escape(text)}\z", to_byte_level(text.encode()))
+            for text in sorted(misread, key=lambda text: (-len(text.encode()), text))
+        ]
 
     def sections(self) -> Sections:
         definition = self.definition
@@ -128,7 +171,8 @@ class BackendPlan(BackendModel):
 
     def document(self, *, portable: bool = False) -> Document:
         sections = self.sections() | (self._byte_mapping_as_normalizer() if portable else {})
-        added = sorted(self.definition.added.items())
+        stand_ins = {i: Added(self.names[i], special=False) for i in self.stand_ins}
+        added = sorted((self.definition.added | stand_ins).items())
         return {
             "version": "1.0",
             "truncation": None,
@@ -147,8 +191,14 @@ class BackendPlan(BackendModel):
         definition, steps = self.definition, self.definition.pre_tokenizer
         if len(steps) != 1 or steps[0]["type"] != "ByteLevel" or steps[0].get("use_regex", True):
             return {}
-        if any(token.normalized and token.minds_neighbours for token in definition.added.values()):
-            return {}
+        for token in definition.added.values():
+            # tokenizers 0.23 decodes such a token, and tells if it is special, by its spelling.
+            spelling = to_byte_level(token.content.encode())
+            is_mistaken = spelling != token.content and (
+                token.special or spelling in definition.added_ids
+            )
+            if token.normalized and (token.minds_neighbours or is_mistaken):
+                return {}
         prefix = [metaspace(SPACE_LETTER)] if steps[0]["add_prefix_space"] else []
         return {
             "normalizer": [*definition.normalizer, {"type": "ByteLevel"}],
@@ -164,32 +214,27 @@ class BackendPlan(BackendModel):
         changed = [
             t for i, t in sorted(definition.added.items()) if old.definition.added.get(i) != t
         ]
+        if not definition.foreign and self.model != old.model:
+            backend.model = stock_tokenizer(self.model).model  # first: it decides the tokens' ids
         backend.add_tokens([AddedToken(**token._asdict()) for token in changed])
         if definition.foreign:
             backend.post_processor = stock_component("post_processor", definition.post_processor)
             return
-        if self.model != old.model:
-            backend.model = stock_tokenizer(self.model).model
         sections, old_sections = self.sections(), old.sections()
         for section in SECTIONS:
             if sections[section] != old_sections[section]:
                 setattr(backend, section, stock_component(section, sections[section]))
 
 
-def _our_split(pattern: str, behavior: str = "Isolated") -> Step:
-    # `str()` of a step shows its first 100 bytes, and panics if that cuts a character in two.
-    # With the digest there, it is safe, and enough to tell one pattern from another.
-    digest = hashlib.sha512(pattern.encode()).hexdigest()[:100]
-    return split(f"{OURS}(?#{digest}){pattern}", behavior)
-
-
 def is_ours(step: Step) -> bool:
-    marks_words = step.get("replacement") in (IN_WORD, WORD_END)
-    return marks_words or _pattern_of(step).startswith(OURS)
+    is_mark = step.get("replacement") in (IN_WORD, WORD_END, NAME_MARK, SPACE_MARK)
+    return is_mark or _pattern_of(step).startswith(OURS)
 
 
-def retired_in(matching: list[Step]) -> list[int]:
-    note = re.match(rf"{re.escape(OURS)}\(\?#\w+\)\(\?#retired ([\d ]+)", _pattern_of(matching[0]))
+def noted_ids(name: str, matching: list[Step]) -> list[int]:
+    """Read one of `BackendPlan._notes`."""
+    comments = rf"(?:\(\?#[\w ]+\))*?\(\?#{name} ([\d ]+)\)"
+    note = re.match(comments, _pattern_of(matching[0]))
     return list(map(int, note[1].split())) if note else []
 
 

@@ -1,21 +1,24 @@
 """The model of the stock backend: a table from each piece of text, by name, to its id."""
 
-from collections.abc import Container
+from collections.abc import Collection, Container
 from functools import cached_property
 
 from ..matching.lexicon import lexicon_of
-from ..spec.components import Step
+from ..spec.components import Step, replace_text
 from ..spec.definition import Definition
-from ..spec.spelling import byte_token, is_byte_token, to_byte_level
+from ..spec.roles import cutting_keeps_ids
+from ..spec.spelling import NAME_MARK, byte_token, is_byte_token, to_byte_level
 
 # Unicode keeps these characters for programs' own use.
-SPARE, IN_WORD, WORD_END = "\ufdd0", "\ufdd1", "\ufdd2"
+SPARE, IN_WORD, WORD_END, SPACE_MARK = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd4"
 _NO_UNKNOWN = SPARE + "no unk_token"  # not a token, so that unknown text is an error
 
 
 class BackendModel:
-    def __init__(self, definition: Definition) -> None:
+    def __init__(self, definition: Definition, stand_ins: Collection[int] = ()) -> None:
+        """`stand_ins` are ordinary tokens to list as added ones, with no change to any ids."""
         self.definition = definition
+        self.stand_ins = sorted(stand_ins)
         self.lexicon = lexicon_of(definition)
 
     @cached_property
@@ -45,6 +48,43 @@ class BackendModel:
         return pieces
 
     @cached_property
+    def _marked(self) -> set[int]:
+        """The ids whose names get `NAME_MARK`, so that no added token is taken for their text."""
+        definition, pieces, words = self.definition, self._pieces, self.lexicon.words
+        marked = {i for i in self.stand_ins if i not in pieces or self._needs_mark(i)}
+        if definition.vocabulary.needs_byte_backend:
+            taken = {*definition.added_ids, *definition.added_texts.values()}
+            marked |= {i for i, piece in pieces.items() if piece in taken}
+        elif any(" " in pieces.get(token_id, "") for token_id in definition.added):
+            return set()  # its name has to keep its spaces, and marking would respell them
+        if words.kind == "prefix" and words.affix:  # only the start of a word can be marked
+            marked = {i for i in marked if not pieces.get(i, "").startswith(words.affix)}
+        return marked - definition.added.keys()
+
+    def _needs_mark(self, stand_in: int) -> bool:
+        piece, text = self._pieces[stand_in], self.definition.text_of(stand_in)
+        if is_byte_token(piece) and piece[3] > "7":
+            return False  # it cannot have one: byte fallback asks for it by this name
+        return piece != text or not cutting_keeps_ids(self.definition, text)
+
+    @cached_property
+    def space(self) -> str:
+        """How names write a space. The step that marks pieces cannot leave their spaces alone."""
+        if not self._marked or not any(b" " in data for data in self.lexicon.winners):
+            return " "
+        if self.definition.vocabulary.needs_byte_backend:
+            return " "
+        return "▁" if replace_text("▁", " ") in self.definition.normalizer else SPACE_MARK
+
+    def _name_of_piece(self, token_id: int) -> str:
+        piece, is_marked = self._pieces[token_id], token_id in self._marked
+        if is_byte_token(piece) and self._fallback_bytes:
+            char = chr(int(piece[3:5], 16))
+            if is_marked or char == " " != self.space:
+                piece = char  # byte fallback would spell out the mark
+        return NAME_MARK * is_marked + piece.replace(" ", self.space)
+
+    @cached_property
     def names(self) -> list[str]:
         """A distinct name for each id of the model. The decoder drops what follows `SPARE`."""
         definition, vocabulary = self.definition, self.definition.vocabulary
@@ -53,17 +93,21 @@ class BackendModel:
         needed = [i for i in past if i not in definition.added or i == definition.unknown_id]
         size = max(needed, default=len(vocabulary.tokens) - 1) + 1
 
-        names = {i: piece for i, piece in self._pieces.items() if piece not in definition.added_ids}
+        names = dict(self._pieces)
+        names |= {i: self._name_of_piece(i) for i in names} if self._marked else {}
+        names = {i: name for i, name in names.items() if name not in definition.added_ids}
         names |= {i: token.content for i, token in definition.added.items()}
         taken = set(names.values())
         for token_id in range(size):
             if token_id not in names:
-                names[token_id] = self._spare_name(token_id, taken)
+                mark = NAME_MARK * (token_id in self._marked)
+                names[token_id] = mark + self._spare_name(token_id, taken)
                 taken.add(names[token_id])
         return [names[token_id] for token_id in range(size)]
 
     def _spare_name(self, token_id: int, taken: Container[str]) -> str:
-        token, vocabulary = self.definition.tokens[token_id], self.definition.vocabulary
+        vocabulary = self.definition.vocabulary
+        token = self.definition.tokens[token_id].removeprefix(NAME_MARK)
         data = vocabulary.token_bytes[token_id] if token else b""
         if vocabulary.needs_byte_backend:
             token = to_byte_level(data)

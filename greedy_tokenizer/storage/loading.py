@@ -9,8 +9,9 @@ from ..spec.definition import Added, Definition
 from ..spec.spelling import Spelling
 from ..spec.vocabulary import make_vocabulary
 from .files import StrPath, read_json
-from .saved_format import MANIFEST, check_version, is_greedy, read_greedy
+from .saved_format import MANIFEST, check_version, is_greedy, ordinary_texts, read_greedy
 from .settings import special_tokens_in
+from .stand_ins import without_stand_ins
 
 _NOT_GREEDY = (
     "is not a greedy tokenizer. To make it one, use from_other_pretrained or mock_tokenizer."
@@ -34,7 +35,7 @@ def blaming(path: StrPath) -> Iterator[None]:
 def take_definition(
     vocab: Any, vocab_path: StrPath | None, spelling: Spelling | None, kwargs: dict[str, Any]
 ) -> tuple[Definition, list[str]]:
-    """Also gives the tokens that have a special role but were saved as ordinary ones.
+    """Also gives the texts that have a role but are to stay ordinary tokens.
 
     Takes out of `kwargs` what it has used, because transformers would copy and save the rest.
     """
@@ -66,9 +67,14 @@ def take_definition(
         definition = _from_user(vocab, vocab_path, spelling, kwargs)
 
     listed = kwargs.pop("added_tokens_decoder", None) or {}
-    with blaming("added_tokens_decoder"):
-        definition = definition.with_tokens_at({int(i): Added.of(t) for i, t in listed.items()})
-    return definition, kwargs.pop("_ordinary_tokens", (manifest or {}).get("ordinary_tokens", []))
+    with blaming("tokenizer_config.json" if folder else "added_tokens_decoder"):
+        stand_ins = manifest.get("stand_ins", []) if manifest else []
+        added = {int(i): Added.of(token) for i, token in listed.items() if int(i) not in stand_ins}
+        definition = definition.with_tokens_at(added)
+        texts = ordinary_texts(definition, manifest) if manifest else {}
+    ordinary = kwargs.pop("_ordinary_tokens", list(texts.values()))
+    kwargs |= without_stand_ins(kwargs, texts)
+    return definition, ordinary
 
 
 def _from_user(

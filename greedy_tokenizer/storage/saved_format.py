@@ -7,9 +7,11 @@ from typing import Any
 
 from ..spec.components import SECTIONS, Document, Sections, Step, steps_of, stock_tokenizer
 from ..spec.definition import Added, Definition
+from ..spec.spelling import NAME_MARK, to_byte_level
 from ..spec.vocabulary import Vocabulary, WordRule, check_id, tokens_by_id
-from ..stock.backend import BackendPlan, is_ours, own_sections, retired_in
+from ..stock.backend import BackendPlan, is_ours, noted_ids, own_sections
 from ..stock.model import SPARE, WORD_END
+from .stand_ins import ordinary_roles, with_stand_ins
 
 FORMAT_VERSION = 2
 MANIFEST = "greedy_tokenizer"  # its key in tokenizer_config.json
@@ -17,12 +19,34 @@ MANIFEST = "greedy_tokenizer"  # its key in tokenizer_config.json
 Manifest = dict[str, Any]
 
 # What version 2 added, with the values that a folder of version 1 stands for.
-_SINCE_VERSION_2: Manifest = {"retired": [], "source_words": None, "target_post_processor": None}
+_SINCE_VERSION_2: Manifest = {
+    "stand_ins": [],
+    "retired": [],
+    "drops_unknown": False,
+    "source_words": None,
+    "target_post_processor": None,
+}
+
+
+def saved_form(definition: Definition, settings: dict[str, Any]) -> tuple[Document, dict[str, Any]]:
+    """`tokenizer.json`, and the settings as `tokenizer_config.json` must have them."""
+    ordinary = ordinary_roles(definition, settings)
+    plan = BackendPlan(definition, set(ordinary.values()) - definition.added.keys())
+    names = {
+        text: plan.names[i] if i in plan.stand_ins else definition.tokens[i]
+        for text, i in ordinary.items()
+    }
+    added = {str(i): token._asdict() for i, token in sorted(definition.added.items())}
+    manifest = manifest_of(plan, []) | {
+        "ordinary_tokens": {names[t]: i for t, i in ordinary.items()}
+    }
+    config = with_stand_ins(settings, names) | {"added_tokens_decoder": added, MANIFEST: manifest}
+    return plan.document(portable=True), config
 
 
 def manifest_of(plan: BackendPlan, special_tokens: list[str]) -> Manifest:
     definition, vocabulary = plan.definition, plan.definition.vocabulary
-    guesses = _tokens_named(plan.names, vocabulary.words)
+    guesses = _tokens_named(plan.names, vocabulary.words, plan.matching_steps)
     special = {token.content for token in definition.added.values() if token.special}
     return {
         "format_version": FORMAT_VERSION,
@@ -30,17 +54,29 @@ def manifest_of(plan: BackendPlan, special_tokens: list[str]) -> Manifest:
         "vocab_size": len(vocabulary.tokens),
         "words": vocabulary.words._asdict(),
         "respelled": {str(i): t for i, t in enumerate(vocabulary.tokens) if t != guesses[i]},
-        "ordinary_tokens": [
-            t for t in special_tokens if t not in special and definition.id_of(t) is not None
-        ],
+        "ordinary_tokens": {t: definition.id_of(t) for t in special_tokens if t not in special},
+        "stand_ins": plan.stand_ins,
         "retired": sorted(definition.retired),
+        "drops_unknown": definition.drops_unknown,
         "source_words": definition.source_words,
         "target_post_processor": definition.target_post_processor,
         "sha256": _checksum(plan.names, plan.matching_steps),
     }
 
 
-def _tokens_named(names: list[str], words: WordRule) -> list[str]:
+def ordinary_texts(definition: Definition, manifest: Manifest) -> dict[str, str]:
+    """By its saved name, the text of each role that is no special token."""
+    ids = manifest["ordinary_tokens"]
+    if manifest["format_version"] == 1:
+        ids = {name: definition.id_of(name) for name in ids}
+    return {name: definition.text_of(check_id(token_id)) for name, token_id in ids.items()}
+
+
+def _tokens_named(names: list[str], words: WordRule, matching: list[Step]) -> list[str]:
+    for step in matching:
+        if step.get("prepend_scheme") == "never":
+            names = [name.replace(step["replacement"], " ") for name in names]
+    names = [name.removeprefix(NAME_MARK) for name in names]
     if words.kind == "suffix":
         names = [name[1:] + words.affix if name[:1] == WORD_END else name for name in names]
     return [name.rpartition(SPARE)[0] if SPARE in name else name for name in names]
@@ -89,7 +125,7 @@ def read_greedy(document: Document, manifest: Manifest | None) -> Definition:
 
     names = tokens_by_id(model["vocab"]) if isinstance(model["vocab"], dict) else []
     if manifest is None:
-        manifest = _guess_manifest(names, sections, matching)
+        manifest = _guess_manifest(document, names, sections, matching)
     elif manifest["sha256"] != _checksum(names, matching):
         raise ValueError(
             "its vocabulary is not the one that tokenizer_config.json describes: one of the two "
@@ -98,7 +134,7 @@ def read_greedy(document: Document, manifest: Manifest | None) -> Definition:
     if manifest["format_version"] == 1:
         manifest = manifest | _SINCE_VERSION_2
     words = WordRule(**manifest["words"])
-    tokens = _tokens_named(names, words)[: manifest["vocab_size"]]
+    tokens = _tokens_named(names, words, matching)[: manifest["vocab_size"]]
     for token_id, token in manifest["respelled"].items():
         tokens[int(token_id)] = token
     vocabulary = Vocabulary(tuple(tokens), manifest["spelling"], words)
@@ -108,14 +144,17 @@ def read_greedy(document: Document, manifest: Manifest | None) -> Definition:
         vocabulary,
         unknown_id=model["vocab"].get(model["unk_token"]),
         retired=frozenset(map(check_id, manifest["retired"])),
+        drops_unknown=bool(manifest["drops_unknown"]),
         source_words=source_words,
         target_post_processor=target,
         **sections,
     )
-    return _with_added(definition, added_in(document), names)
+    added = added_in(document)
+    _check_added_ids(added, names)
+    return replace(definition, added={i: added[i] for i in added if i not in manifest["stand_ins"]})
 
 
-def _with_added(definition: Definition, added: dict[int, Added], names: list[str]) -> Definition:
+def _check_added_ids(added: dict[int, Added], names: list[str]) -> None:
     # `tokenizers` ignores the ids in the file, so they must be the ones that it will give.
     ids, next_id = dict(zip(names, range(len(names)), strict=True)), len(names)
     for token_id, token in added.items():
@@ -123,21 +162,32 @@ def _with_added(definition: Definition, added: dict[int, Added], names: list[str
         next_id += expected == next_id
         if token_id != expected:
             raise ValueError(f"the added token {token.content!r} has id {token_id}, not {expected}")
-    return replace(definition, added=added)
 
 
-def _guess_manifest(names: list[str], sections: Sections, matching: list[Step]) -> Manifest:
+def _guess_manifest(
+    document: Document, names: list[str], own: Sections, matching: list[Step]
+) -> Manifest:
     """For a `tokenizer.json` on its own. The ids are the same; a few spellings may not be."""
-    in_bytes = any(step["type"] == "ByteLevel" for step in sections["pre_tokenizer"])
-    if any(name[:1] == WORD_END for name in names):
+    in_bytes = any(step["type"] == "ByteLevel" for step in own["pre_tokenizer"])
+    if document["model"]["type"] == "WordPiece" or any(WORD_END in name[:2] for name in names):
         raise ValueError(
-            "it marks word ends, so it needs its tokenizer_config.json: load the folder"
+            "it marks parts of words, so it needs its tokenizer_config.json: load the folder"
         )
+    drops_unknown = matching[0].get("invert", False)
+    as_text = noted_ids("text", matching) if in_bytes else []
     return _SINCE_VERSION_2 | {
         "format_version": FORMAT_VERSION,
-        "retired": retired_in(matching),
         "spelling": "byte-level" if in_bytes else "text",
         "vocab_size": len(names),
-        "words": {"kind": "none" if matching[0]["behavior"] == "Isolated" else "whole"},
-        "respelled": {},
+        "words": {
+            "kind": "none"
+            if drops_unknown or matching[0].get("behavior") == "Isolated"
+            else "whole"
+        },
+        "drops_unknown": drops_unknown,
+        "respelled": {i: to_byte_level(names[i].encode()) for i in as_text},
+        "stand_ins": [
+            i for i, token in added_in(document).items() if token.content[0] == NAME_MARK
+        ],
+        "retired": noted_ids("retired", matching),
     }

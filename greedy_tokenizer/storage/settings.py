@@ -7,10 +7,13 @@ from typing import Any
 from tokenizers import AddedToken
 from transformers import PreTrainedTokenizerBase
 
-LISTED, NAMED = "additional_special_tokens", "extra_special_tokens"
+ROLE_LIST = "additional_special_tokens"  # special tokens without a role of their own
+NAMED_ROLES = "extra_special_tokens"  # roles that only some models have, such as `image_token`
+LISTED, NAMED = ROLE_LIST, NAMED_ROLES
 
+_ROLE_ENDINGS = "_token", "_special_tokens"
 _STANDARD = PreTrainedTokenizerBase.SPECIAL_TOKENS_ATTRIBUTES
-IS_V4 = LISTED in _STANDARD
+IS_V4 = ROLE_LIST in _STANDARD
 _PLAIN = (
     "model_max_length",
     "padding_side",
@@ -22,6 +25,8 @@ _PLAIN = (
     "chat_control_tokens",
     "sanitize_control_tokens",
     "response_template",
+    "language_tokens",
+    "source_settings",
 )
 
 
@@ -31,10 +36,12 @@ def settings_of(tokenizer: Any) -> dict[str, Any]:
     # Version 4's wrapper of mistral-common has the usual attributes, but no map of them.
     roles = {name: getattr(tokenizer, name, None) for name in _STANDARD}
     roles |= getattr(tokenizer, "special_tokens_map", {})
-    named = {name: str(token) for name, token in roles.items() if token and name != LISTED}
+    named = {name: str(token) for name, token in roles.items() if token and name != ROLE_LIST}
     settings |= {name: token for name, token in named.items() if name in _STANDARD}
-    settings[NAMED] = {name: token for name, token in named.items() if name not in _STANDARD}
-    settings[LISTED] = list(map(str, getattr(tokenizer, LISTED if IS_V4 else NAMED, None) or []))
+    settings[NAMED_ROLES] = {name: token for name, token in named.items() if name not in _STANDARD}
+    settings[ROLE_LIST] = list(
+        map(str, getattr(tokenizer, ROLE_LIST if IS_V4 else NAMED_ROLES, None) or [])
+    )
     return {
         name: deepcopy(value) for name, value in settings.items() if value not in (None, [], {})
     }
@@ -43,13 +50,13 @@ def settings_of(tokenizer: Any) -> dict[str, Any]:
 def for_this_version(settings: dict[str, Any]) -> dict[str, Any]:
     """Version 5 gave the name of the named extra tokens to the list of them."""
     settings = dict(settings)
-    listed, extra = settings.pop(LISTED, None) or [], settings.pop(NAMED, None) or {}
+    listed, extra = settings.pop(ROLE_LIST, None) or [], settings.pop(NAMED_ROLES, None) or {}
     named = settings.pop("model_specific_special_tokens", None) or {}
     if isinstance(extra, dict):
         named = named | extra
     else:
         listed = extra
-    names = (LISTED, NAMED) if IS_V4 else (NAMED, "model_specific_special_tokens")
+    names = (ROLE_LIST, NAMED_ROLES) if IS_V4 else (NAMED_ROLES, "model_specific_special_tokens")
     return settings | {
         name: value for name, value in zip(names, (listed, named), strict=True) if value
     }
@@ -57,7 +64,7 @@ def for_this_version(settings: dict[str, Any]) -> dict[str, Any]:
 
 def special_tokens_in(settings: dict[str, Any]) -> Iterator[str | AddedToken]:
     for name, value in settings.items():
-        if name.endswith(("_token", "_special_tokens")):
+        if name.endswith(_ROLE_ENDINGS):
             group = value.values() if isinstance(value, dict) else value
             tokens = [value] if isinstance(value, str | AddedToken | bool | None) else group
             yield from (token for token in tokens if isinstance(token, str | AddedToken))
@@ -67,11 +74,8 @@ def renamed_tokens(settings: dict[str, Any], new_names: dict[str, str]) -> dict[
     def rename(value: Any) -> Any:
         if isinstance(value, dict):
             return {name: rename(token) for name, token in value.items()}
-        return (
-            [rename(token) for token in value]
-            if isinstance(value, list)
-            else new_names.get(value, value)
-        )
+        if isinstance(value, list | tuple):
+            return list(map(rename, value))
+        return new_names.get(str(value), value) if isinstance(value, str | AddedToken) else value
 
-    names = {*_STANDARD, LISTED, NAMED}
-    return {name: rename(value) if name in names else value for name, value in settings.items()}
+    return {name: rename(v) if name.endswith(_ROLE_ENDINGS) else v for name, v in settings.items()}

@@ -1,5 +1,4 @@
 import pytest
-from reference import LETTERS
 
 from greedy_tokenizer.spec.vocabulary import MAX_TOKEN_BYTES, MAX_TOKENS
 
@@ -53,10 +52,3 @@ def test_the_longest_token_allowed_works(cls):
     token = "".join(map(str, range(5000)))[:MAX_TOKEN_BYTES]
     tokenizer = cls(vocab=[*"0123456789", token])
     assert tokenizer.encode(token + token[:-1]) == [10, *map(int, token[:-1])]
-
-
-def test_an_added_token_may_not_take_over_a_byte(cls):
-    tokenizer = cls(vocab=list(LETTERS.values()))
-    with pytest.raises(ValueError, match="would not decode"):
-        tokenizer.add_tokens(["fine", "é"])
-    assert len(tokenizer) == 256

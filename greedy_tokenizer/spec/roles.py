@@ -1,0 +1,33 @@
+"""Whether a role, such as `eos_token`, makes its token special.
+
+A special token is cut out of the text before matching. That is right for `</s>`. For `"\\n\\n"` it
+would put an end to the token `" \\n\\n"`, so there the role only takes the token's id.
+"""
+
+import re
+
+from .components import byte_level
+from .definition import Definition
+from .spelling import NAME_MARK, is_byte_token
+
+_IN_BRACKETS = re.compile(r"[<\[].*\w.*[>\]]")
+
+
+def stays_ordinary(definition: Definition, text: str) -> bool:
+    token_id = definition.id_of_text(text)
+    if token_id is None or (token_id in definition.added and definition.added[token_id].special):
+        return False
+    if len(text) == 1 or is_byte_token(text) or text.startswith(NAME_MARK):
+        return True  # other text is made of it
+    return not (_IN_BRACKETS.fullmatch(text) or cutting_keeps_ids(definition, text))
+
+
+def cutting_keeps_ids(definition: Definition, text: str) -> bool:
+    """Whether matching gives this token wherever its text stands, as cutting it out would."""
+    vocabulary, data = definition.vocabulary, text.encode()
+    is_plain = not definition.normalizer and definition.pre_tokenizer in ([], [byte_level()])
+    if not is_plain or vocabulary.words.kind != "none":
+        return False
+    starts = tuple(data[:size] for size in range(1, len(data)))
+    others = {*vocabulary.token_bytes, *map(str.encode, definition.added_ids)} - {data}
+    return not any(data in other or other[1:].endswith(starts) for other in others)
