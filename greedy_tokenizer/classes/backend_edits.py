@@ -4,8 +4,7 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from tokenizers import Tokenizer
-from tokenizers.pre_tokenizers import Sequence
+from tokenizers import Tokenizer, pre_tokenizers
 
 from ..spec.components import Sections, Step
 from ..spec.definition import Definition
@@ -17,7 +16,7 @@ from ..storage.saved_format import added_in, sections_of
 def components_mark(backend: Tokenizer, source_steps: int) -> tuple[Any, ...]:
     """Changes with any component that is edited in place. `str` abridges our huge regex."""
     whole = backend.pre_tokenizer
-    steps = list(whole) if isinstance(whole, Sequence) else [whole]
+    steps = list(whole) if isinstance(whole, pre_tokenizers.Sequence) else [whole]
     small = backend.normalizer, backend.post_processor, backend.decoder, *steps[:source_steps]
     states = (None if part is None else part.__getstate__() for part in small)
     return *states, *map(str, steps[source_steps:])
