@@ -1,7 +1,12 @@
 """Reads a tokenizer that is to be mocked from its `tokenizer.json`."""
 
-from dataclasses import dataclass, field
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
+
+from tokenizers import Tokenizer
 
 from ..spec.components import Document, Step
 from ..spec.definition import Definition
@@ -16,10 +21,18 @@ class Source:
     definition: Definition  # with the source's own spelling and word splitting
     settings: dict[str, Any] = field(default_factory=dict)
     is_greedy: bool = False
+    # The ids that the source itself gives a text, without a template. None if it is greedy.
+    encode: Callable[[str], list[int]] | None = None
+    # Only the vocabulary of a BPE tokenizer, as in a tiktoken file. Its own ids cannot be known.
+    is_bare_bpe: bool = False
 
 
-def refusal(part: str) -> ValueError:
-    return ValueError(
+class RefusalError(ValueError):
+    """A source cannot be mocked faithfully."""
+
+
+def refusal(part: str) -> RefusalError:
+    return RefusalError(
         f"cannot mock this tokenizer faithfully: {part}. If its vocabulary alone is enough, pass "
         "that as vocab=."
     )
@@ -50,7 +63,16 @@ def source_of_document(document: Document, manifest: dict[str, Any] | None = Non
     vocabulary = Vocabulary(tuple(tokens), "byte-level" if mappings else "text", words)
     if not mappings:
         _check_byte_fallback(vocabulary, bool(model.get("byte_fallback")))
-    return _with_unknown(Definition(vocabulary, added_in(document), unknown_id, **sections))
+    source = _with_unknown(Definition(vocabulary, added_in(document), unknown_id, **sections))
+    return replace(source, encode=_stock_encoding(document))
+
+
+def _stock_encoding(document: Document) -> Callable[[str], list[int]]:
+    @cache
+    def backend() -> Tokenizer:
+        return Tokenizer.from_str(json.dumps(document | {"truncation": None, "padding": None}))
+
+    return lambda text: backend().encode(text, add_special_tokens=False).ids
 
 
 def _with_unknown(definition: Definition, is_greedy: bool = False) -> Source:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import Any
 
@@ -67,7 +68,8 @@ def inspect_tokenizer(tokenizer: Any) -> Source:
     settings[NAMED] = {
         k: v for k, v in settings.get(NAMED, {}).items() if v in definition.added_ids
     }
-    return Source(definition, settings, source.is_greedy)
+    encode = None if source.is_greedy else partial(plain_ids, tokenizer)
+    return Source(definition, settings, source.is_greedy, encode)
 
 
 def _backend_ids(backend: Tokenizer, text: str) -> list[int]:

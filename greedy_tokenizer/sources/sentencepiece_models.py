@@ -1,6 +1,7 @@
 """Reads a SentencePiece model."""
 
 from base64 import b64encode
+from dataclasses import replace
 from importlib import import_module
 
 from ..spec.components import Document, Step, component_of, metaspace, replace_regex, replace_text
@@ -46,4 +47,5 @@ def source_of_sentencepiece(serialized: bytes, tokens: list[str] | None = None) 
     roles = {f"{role}_token": getattr(trainer, f"{role}_piece") for role in ("bos", "eos", "pad")}
     controls = {piece.piece for piece in special}
     source.settings.update({role: token for role, token in roles.items() if token in controls})
-    return source
+    processor = import_module("sentencepiece").SentencePieceProcessor(model_proto=serialized)
+    return replace(source, encode=processor.encode)
