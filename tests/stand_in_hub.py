@@ -24,6 +24,7 @@ class Repo:
     card: dict = field(default_factory=dict)
     commits: int = 0
     pull_requests: list = field(default_factory=list)
+    branches: dict = field(default_factory=dict)
 
     @property
     def sha(self):
@@ -44,9 +45,12 @@ class Hub(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.repos, self.lfs, self.writes = {}, {}, []
-        self.faults = {}  # from a regex over the path to a status, or to "cut"
+        self.reset()
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def reset(self):
+        self.repos, self.lfs, self.requests, self.writes = {}, {}, [], []
+        self.faults = {}  # from a regex over the path to a status, or to "cut"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -70,6 +74,7 @@ class Handler(BaseHTTPRequestHandler):
         )
         self.body = self.rfile.read(size // 2 if fault == "cut" else size)
         logged_in = self.headers.get("Authorization") == f"Bearer {TOKEN}"
+        hub.requests.append(f"{self.command} {path}")
         if self.command in ("POST", "PUT"):
             hub.writes.append(path)
         if fault == "cut":
@@ -91,12 +96,18 @@ class Handler(BaseHTTPRequestHandler):
             hub.lfs[hashlib.sha256(self.body).hexdigest()] = self.body
             return self.reply({})
         match = re.fullmatch(
-            r"(?:/api/models)?/([^/]+/[^/]+?)(?:\.git)?(?:/(\w+)/[^/]+/?(.*))?", path
+            r"(?:/api/models)?/([^/]+/[^/]+?)(?:\.git)?(?:/(\w+)/([^/]+)/?(.*))?", path
         )
         repo = hub.repos.get(match[1]) if match else None
         if repo is None or (repo.private and not logged_in):
             return self.reply({"error": "Repository not found"}, 404, X_Error_Code="RepoNotFound")
-        return getattr(self, match[2] or "revision")(repo, match[1], match[3])
+        repo_id, call, revision, rest = match.groups()
+        if call == "branch":
+            repo.branches.setdefault(revision, Repo(dict(repo.files), commits=repo.commits))
+            return self.reply({})
+        if call != "info" and revision not in (None, "main", repo.sha, *repo.branches):
+            return self.reply({"error": "No such revision"}, 404, X_Error_Code="RevisionNotFound")
+        return getattr(self, call or "revision")(repo.branches.get(revision, repo), repo_id, rest)
 
     do_GET = do_HEAD = do_POST = do_PUT = serve
 

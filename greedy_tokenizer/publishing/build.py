@@ -10,12 +10,11 @@ from typing import Any
 
 from ..console.opening import open_mock
 from ..storage.files import replace_files
+from ..storage.pushing import CARD_FILE
 from ..storage.saving import saved_files
 from .card import EXAMPLE, render_card
 from .config import Entry
 from .origin import Origin
-
-CARD_FILE = "README.md"
 
 _TEXTS = (EXAMPLE, " def f(x):\n\treturn x  # 1234\r\n", "Ünïcödé, 你好, мир, नमस्ते 🦩", "")
 _LOAD = """
@@ -30,7 +29,10 @@ print(json.dumps([tokenizer(texts).input_ids for tokenizer in loaded]))
 
 
 def build_repo(repo_id: str, entry: Entry, origin: Origin) -> dict[str, bytes]:
-    options = entry.mock.model_dump() | entry.tokens.model_dump(exclude_none=True)
+    options = entry.model_dump(include={"chat_template"}, exclude_none=True)
+    options |= entry.mock.model_dump(exclude_unset=True) | entry.tokens.model_dump(
+        exclude_none=True
+    )
     tokenizer = open_mock(entry.source, origin.commit, entry.trust_remote_code, **options)
     own_words = tokenizer.decode(range(len(tokenizer))[-200:][:8], skip_special_tokens=True)
     candidates = (*_TEXTS, own_words, *tokenizer.all_special_tokens[:20])

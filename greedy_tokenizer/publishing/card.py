@@ -7,12 +7,14 @@ from typing import Any
 from huggingface_hub import ModelCard, ModelCardData
 
 from ..console.terminal import visible
+from ..version import __version__
 from .config import Entry
 from .origin import Origin
 
 SIGNATURE = "<!-- Published by greedy-tokenizer, which rewrites this file. -->"
 EXAMPLE = "Greedy tokenizers take the longest match."
 
+_MARKUP = re.compile(r"[\\`*<\[&|~$]|\b_|_\b|^[-+=#>]")
 _IN_WHEEL = Path(__file__).parent / "model_card.md"
 _IN_CHECKOUT = Path(__file__).parents[2] / "hub_templates" / "model_card.md"
 
@@ -26,6 +28,12 @@ def _code(value: object) -> str:
     text = visible(str(value))
     padding = " " if re.search(r"^[` ]|[` ]$", text) else ""
     return f"{_fence(text, 1)}{padding}{text}{padding}{_fence(text, 1)}"
+
+
+def _prose(text: str) -> str:
+    """Markdown that shows the text as it is, in its paragraphs."""
+    lines = (visible(" ".join(line.split())) for line in text.strip().splitlines())
+    return "\n".join(_MARKUP.sub(r"\\\g<0>", line) for line in lines)
 
 
 def render_card(repo_id: str, entry: Entry, origin: Origin, tokenizer: Any, example: str) -> str:
@@ -44,9 +52,11 @@ def render_card(repo_id: str, entry: Entry, origin: Origin, tokenizer: Any, exam
         ),
         template_path=str(_IN_WHEEL if _IN_WHEEL.exists() else _IN_CHECKOUT),
         signature=SIGNATURE,
+        version=__version__,
         code=_code,
         fence=_fence(tokens + example, 3),
         repo_id=repo_id,
+        description=_prose(entry.description),
         origin=origin,
         size=f"{len(tokenizer):,}",
         special_tokens=[

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from huggingface_hub.utils import validate_repo_id
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from ..console.chat_template_file import read_chat_template
 from ..storage.files import read_text
 
 
@@ -31,6 +32,7 @@ class MockOptions(_Table):
     substitute_space: bool = True
     add_prefix_space: bool | None = None
     keep_word_boundaries: bool = False
+    retire_tokens: bool = True
 
 
 class TokenOverrides(_Table):
@@ -53,6 +55,8 @@ class Entry(_Table):
     trust_remote_code: bool = False
     license: Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9.+_-]*$"), Lower] | None = None
     visibility: Annotated[Literal["private", "public"], Lower] | None = None
+    description: str = ""
+    chat_template: str | None = None  # a file's name, which `read_entries` replaces by its text
     mock: MockOptions = MockOptions()
     tokens: TokenOverrides = TokenOverrides()
 
@@ -65,14 +69,20 @@ class Entry(_Table):
         return Path(self.source).is_absolute()  # as `read_entries` leaves it
 
 
+_INNER_TABLES: dict[str, type[_Table]] = {"mock": MockOptions, "tokens": TokenOverrides}
+_FILE_ENDINGS = (".txt", ".json", ".model", ".tiktoken")
+
+
 def read_entries(path: Path) -> list[Entry]:
-    """Reports all mistakes at once. Local sources are relative to the file."""
+    """Reports all mistakes at once. Local sources and templates are relative to the file."""
     try:
         document = tomllib.loads(read_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise ValueError(f"{path} is not valid TOML: {error}") from None
     tables = document.pop("repo", None)
-    mistakes = [f"key {key!r} is outside any [[repo]]" for key in document]
+    mistakes = [
+        f"key {key!r} is outside any [[repo]], the only table of a list" for key in document
+    ]
     if not isinstance(tables, list) or not tables:
         mistakes.append("there is no [[repo]] entry")
     entries: list[Entry] = []
@@ -82,9 +92,9 @@ def read_entries(path: Path) -> list[Entry]:
         try:
             entry = Entry.model_validate(table)
         except ValidationError as error:
-            problems = [(".".join(map(str, e["loc"])), e["msg"]) for e in error.errors()]
+            problems = [_problem(e["loc"], e["type"], e["msg"]) for e in error.errors()]
         else:
-            problems = _locate_source(entry, path.parent)
+            problems = _locate_source(entry, path.parent) + _read_template(entry, path.parent)
             # The Hub ignores case, and a dry run names each folder after the repo.
             if any(entry.name.lower() == other.name.lower() for other in entries):
                 problems.append(("id", "an earlier entry has the same name"))
@@ -93,6 +103,25 @@ def read_entries(path: Path) -> list[Entry]:
     if mistakes:
         raise ValueError(f"{path}: {'; '.join(mistakes)}")
     return entries
+
+
+def _problem(keys: tuple[int | str, ...], kind: str, message: str) -> tuple[str, str]:
+    if kind == "extra_forbidden":
+        table = _INNER_TABLES[str(keys[0])] if len(keys) > 1 else Entry
+        message = f"there is no such key, only {', '.join(table.model_fields)}"
+    elif kind == "model_type":
+        message = "it must be a table"
+    return ".".join(map(str, keys)) or "repo", message
+
+
+def _read_template(entry: Entry, folder: Path) -> list[tuple[str, str]]:
+    if entry.chat_template is None:
+        return []
+    try:
+        entry.chat_template = read_chat_template(folder / Path(entry.chat_template).expanduser())
+    except (OSError, ValueError) as error:
+        return [("chat_template", str(error))]
+    return []
 
 
 def _locate_source(entry: Entry, folder: Path) -> list[tuple[str, str]]:
@@ -104,11 +133,6 @@ def _locate_source(entry: Entry, folder: Path) -> list[tuple[str, str]]:
         validate_repo_id(entry.source)
     except ValueError:
         return [("source", "it is no file, folder or Hub id")]
-    if Path(entry.source).exists() or local.suffix.lower() in (
-        ".txt",
-        ".json",
-        ".model",
-        ".tiktoken",
-    ):
+    if Path(entry.source).exists() or local.suffix.lower() in _FILE_ENDINGS:
         return [("source", "there is no such file or folder beside the list")]
     return []

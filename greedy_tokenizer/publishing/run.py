@@ -11,7 +11,8 @@ from huggingface_hub.utils import validate_repo_id
 from ..console.http_errors import causes, http_status
 from ..console.terminal import one_line
 from ..storage.folders import save_folder
-from .build import CARD_FILE, build_repo
+from ..storage.pushing import CARD_FILE
+from .build import build_repo
 from .card import SIGNATURE
 from .config import Entry, read_entries
 from .origin import origin_of

@@ -7,7 +7,7 @@ from huggingface_hub import HfApi
 from huggingface_hub.errors import RepositoryNotFoundError
 
 from ..storage.hub import commit_files
-from .build import CARD_FILE
+from ..storage.pushing import CARD_FILE
 from .card import SIGNATURE
 from .config import Entry
 from .origin import Origin

@@ -3,8 +3,6 @@
 import getpass
 import json
 import os
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
@@ -12,7 +10,8 @@ import pytest
 import real
 from children import run_python
 from huggingface_hub import ModelCard, snapshot_download
-from stand_in_hub import LFS_BYTES, TOKEN, USER, Hub, Repo
+from markdown_it import MarkdownIt
+from stand_in_hub import LFS_BYTES, TOKEN, USER, Repo
 from transformers import AutoTokenizer
 
 from greedy_tokenizer import GreedyTokenizerFast
@@ -21,45 +20,27 @@ from greedy_tokenizer.publishing.config import read_entries
 
 ROOT = Path(__file__).parents[2]
 TWO = '[[repo]]\nid = "one"\nsource = "v.json"\n[[repo]]\nid = "two"\nsource = "v.json"\n'
-# Each trial load takes seconds, and the client waits between retries: most tests skip both.
+# Each trial load takes seconds, so most tests skip it.
 QUICK = """
-import os, sys, time
-os.environ.update(HF_HUB_VERBOSITY="error", TRANSFORMERS_VERBOSITY="error")
+import sys
 from greedy_tokenizer.cli.app import main
 from greedy_tokenizer.publishing import build
 build._try_loading = lambda *arguments: None
-time.sleep = lambda seconds: None
 sys.exit(main(["publish", *sys.argv[1:]]))
 """
+WHOLE = f"import runpy; runpy.run_path({str(ROOT / 'scripts/push_to_hub.py')!r}, None, '__main__')"
 
 
-@pytest.fixture
-def hub(tmp_path):
-    server = Hub()
-    server.environment = {
-        "HF_ENDPOINT": server.url,
-        "HF_HOME": str(tmp_path / "home"),
-        "HF_HUB_CACHE": str(tmp_path / "home/hub"),
-        "HF_TOKEN": TOKEN,
-        "HF_HUB_DISABLE_XET": "1",
-        "HF_HUB_DISABLE_TELEMETRY": "1",
-    }
+@pytest.fixture(autouse=True)
+def vocabulary(tmp_path):
     (tmp_path / "v.json").write_text(json.dumps([*map(chr, range(32, 127)), "ab"]))
-    yield server
-    server.shutdown()
-    server.server_close()
 
 
 @pytest.fixture
-def publish(hub, tmp_path):
-    def call(config, *options, program=("-c", QUICK), **environment):
+def publish(client, tmp_path):
+    def call(config, *options, code=QUICK, **environment):
         (tmp_path / "repos.toml").write_text(config, "utf-8")
-        child = subprocess.run(
-            [sys.executable, *program, tmp_path / "repos.toml", *options],
-            env=os.environ | hub.environment | environment,
-            capture_output=True,
-            text=True,
-        )
+        child = client(code, tmp_path / "repos.toml", *options, **environment)
         assert TOKEN not in child.stdout + child.stderr
         assert "Traceback" not in child.stderr
         return child
@@ -86,7 +67,7 @@ def test_the_shipped_list(hub, publish, tmp_path):
     entries = tomllib.loads(config)["repo"]
     for entry in entries:
         add_source(hub, entry["source"], entry["source"], card={"license": "mit"})
-    first = publish(config, program=[ROOT / "scripts/push_to_hub.py"])
+    first = publish(config, code=WHOLE)
     assert first.returncode == 0, first.stderr
     assert [len(content) >= LFS_BYTES for content in hub.lfs.values()] == [True]
 
@@ -123,10 +104,7 @@ print(json.dumps({
 def test_a_dry_run_needs_no_login_and_keeps_odd_tokens_as_text(hub, publish, tmp_path):
     token = "{{ 7*7 }}`\n---\n# <b>"
     config = f"{TWO}license = 'MIT'\ntokens.eos_token = {json.dumps(token)}\n"
-    program = "-m", "greedy_tokenizer", "publish"
-    child = publish(
-        config, "--only", "two", "--dry-run", tmp_path / "dry", program=program, HF_TOKEN=""
-    )
+    child = publish(config, "--only", "two", "--dry-run", tmp_path / "dry", code=WHOLE, HF_TOKEN="")
     assert (child.returncode, hub.writes, os.listdir(tmp_path / "dry")) == (0, [], ["two"])
     card = ModelCard.load(tmp_path / "dry/two/README.md")
     assert card.data.license == "mit"
@@ -138,13 +116,44 @@ def test_a_dry_run_needs_no_login_and_keeps_odd_tokens_as_text(hub, publish, tmp
     assert str(loaded.encode(build.EXAMPLE)) in card.text
 
 
+def test_a_chat_template_and_a_description(hub, publish, tmp_path):
+    description = "For my_lab: {{ 7 + 7 }}\n\n---\n```\n<!-- [a](b)"
+    config = f"{TWO}chat_template = 'chat.jinja'\ndescription = {json.dumps(description)}"
+    (tmp_path / "chat.jinja").write_text("{% for %}")
+    child = publish(config)
+    assert (child.returncode, child.stderr.count("\n"), hub.writes) == (1, 1, [])
+    assert "chat.jinja, line 1" in child.stderr
+
+    (tmp_path / "chat.jinja").write_bytes("{{ messages[0].content }}\r\n".encode("utf-8-sig"))
+    assert publish(config).returncode == 0
+    one, two = hub.repos.values()
+    assert "chat_template.jinja" not in one.files
+    assert two.files["chat_template.jinja"] == b"{{ messages[0].content }}\n"
+    page = MarkdownIt().render(ModelCard(two.files["README.md"].decode()).text)
+    assert "<p>For my_lab: {{ 7 + 7 }}</p>\n<p>---\n```\n&lt;!-- [a](b)</p>" in page
+
+
+def test_the_examples_of_the_card_run(hub, publish, client):
+    assert publish(TWO, "--only", "one").returncode == 0
+    card = hub.repos[f"{USER}/one"].files["README.md"].decode()
+    assert all(words in card for words in ("code=False)", "code=True)", "Python 3.11"))
+    code = """
+import doctest, sys
+sys.modules['numba'] = None  # or it would compile for seconds
+examples = doctest.DocTestParser().get_doctest(sys.argv[1], {}, "card", None, 0)
+print(list(doctest.DocTestRunner().run(examples)))
+"""
+    assert client(code, card.replace("```", "")).result == [0, 6]
+
+
 def test_the_trial_load_can_fail(tmp_path):
     paths = GreedyTokenizerFast(vocab=["a", "ab"]).save_pretrained(tmp_path)
     files = {Path(path).name: Path(path).read_bytes() for path in paths}
+    files["tokenization_greedy_kernel.py"] = b"raise ImportError"  # or it would compile for seconds
     with pytest.raises(ValueError, match="wrong ids"):
         build._try_loading(files, ["ab"], [[0]])
     with pytest.raises(ValueError, match="does not load: SyntaxError"):
-        build._try_loading(files | {"greedy_base.py": b"("}, ["ab"], [[1]])
+        build._try_loading(files | {"tokenization_greedy.py": b"("}, ["ab"], [[1]])
 
 
 def test_defaults_and_second_runs(hub, publish):
@@ -211,10 +220,12 @@ def test_sources_that_are_missing_or_bring_code(hub, publish, tmp_path):
     assert not hub.writes
 
 
-def test_mocking_an_unknown_repo(hub, tmp_path):
-    arguments = [sys.executable, "-m", "greedy_tokenizer", "mock", "lab/nope", tmp_path / "out"]
-    child = subprocess.run(
-        arguments, env=os.environ | hub.environment, capture_output=True, text=True
+def test_mocking_an_unknown_repo(client):
+    child = client(
+        "import runpy; runpy.run_module('greedy_tokenizer', None, '__main__')",
+        "mock",
+        "lab/nope",
+        "out",
     )
     assert (child.returncode, child.stderr.count("\n")) == (1, 1)
     assert "lab/nope" in child.stderr
@@ -260,34 +271,22 @@ def test_a_mistake_in_any_entry_stops_everything(hub, publish):
         (TWO.replace("two", "ONE"), "key 'id': an earlier entry"),
         (TWO.replace("two", "../x"), "key 'id'"),
         (TWO.replace("v.json", "w.json"), "entry 1.*key 'source'.*entry 2"),
+        (TWO + "licence = 'mit'", "'licence': there is no such key, only id, source, .*license"),
+        (TWO + "mock.words = true", "'mock.words'.* only substitute_space, .*retire_tokens"),
+        (TWO + "tokens.eos = 'x'", "'tokens.eos'.* only bos_token, eos_token"),
+        (TWO + "mock = true", "'mock': it must be a table"),
+        (TWO + "chat_template = 'no.jinja'", "'chat_template'.*no.jinja is not a file"),
         ("[[repo]]\nid = 'a'", "key 'source': Field required"),
         ("[[repos]]\nid = 'a'", "'repos' is outside"),
         ("[[repo]\n", "not valid TOML.*line 1"),
     ],
 )
-def test_mistakes_are_named(hub, tmp_path, config, cause):
+def test_mistakes_are_named(tmp_path, config, cause):
     (tmp_path / "repos.toml").write_text(config)
     with pytest.raises(ValueError, match=cause):
         read_entries(tmp_path / "repos.toml")
 
 
-def test_a_list_saved_on_windows(hub, tmp_path):
+def test_a_list_saved_on_windows(tmp_path):
     (tmp_path / "repos.toml").write_bytes(TWO.replace("\n", "\r\n\r\n").encode("utf-8-sig"))
     assert [entry.id for entry in read_entries(tmp_path / "repos.toml")] == ["one", "two"]
-
-
-def test_pushing_from_python(hub, tmp_path):
-    code = """
-from transformers import AutoTokenizer
-from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
-GreedyTokenizer(vocab=["a", "ab"], chat_template="old").push_to_hub("one")
-GreedyTokenizer(vocab=["a", "ab"]).push_to_hub("one")
-GreedyTokenizerFast(vocab=["a", "ab"]).save_pretrained("two", push_to_hub=True, private=False)
-print(AutoTokenizer.from_pretrained("maintainer/one", trust_remote_code=True).encode("aba"))
-"""
-    (tmp_path / "two").mkdir()
-    (tmp_path / "two/secret.txt").write_text("not for the Hub")
-    assert run_python(code, cwd=tmp_path, **hub.environment) == [1, 0]
-    one, two = hub.repos.values()
-    assert one.files == two.files
-    assert (one.private, two.private) == (True, False)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -75,3 +76,22 @@ def test_the_header_has_the_version_and_the_line_of_each_module():
             assert text.split("\n")[int(line) - 1].startswith(f"# ==== {path} ")
             listed.append(path)
     assert sorted(listed) == sorted(map(path_of, MODULES))
+
+
+def test_the_classes_need_only_transformers_and_never_the_network():
+    outside = {
+        origin.partition(".")[0].partition(" ")[0]
+        for module in travelling_modules()
+        if file_of(module.name) == CLASSES_FILE
+        for origin, _ in module.imports
+        if origin != ".tokenization_greedy"
+    }
+    assert outside - sys.stdlib_module_names <= {
+        "numpy",
+        "regex",
+        "tokenizers",
+        "transformers",
+        "jinja2",
+    }
+    for code in code_files().values():
+        assert not re.search(rb"huggingface_hub|httpx|urllib|import (requests|socket|http)", code)

@@ -1,25 +1,19 @@
 import json
-import os
 import re
 from pathlib import Path
 
 import pytest
 import real
 from children import run_python
+from folder_contents import contents
 from reference import BYTE_TOKENS, SPECIAL
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
-import greedy_tokenizer
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
+from greedy_tokenizer.storage import saving
+from greedy_tokenizer.storage.saved_format import FORMAT_VERSION
 
 FORMAT_1 = Path(__file__).parent / "format_1"
-
-
-def contents(folder):
-    return {
-        path.relative_to(folder).as_posix(): path.is_file() and path.read_bytes()
-        for path in folder.rglob("*")
-    }
 
 
 def edit_json(path, change):
@@ -35,7 +29,7 @@ def test_both_classes_write_the_same_folder(tmp_path):
     assert first == second
     config = json.loads(first["tokenizer_config.json"])
     assert all(config["auto_map"]["AutoTokenizer"])
-    assert config["greedy_tokenizer"]["format_version"] == 1
+    assert config["greedy_tokenizer"]["format_version"] == FORMAT_VERSION
 
 
 def test_loading_and_saving_again_changes_nothing_and_leaks_nothing(cls, tmp_path):
@@ -53,13 +47,6 @@ def test_loading_and_saving_again_changes_nothing_and_leaks_nothing(cls, tmp_pat
     for each in loaded, AutoTokenizer.from_pretrained(tmp_path / "a", trust_remote_code=False):
         assert (each.image_token, each.chat_template) == ("<img>", templates)
         assert sorted(each.all_special_tokens) == ["<img>", "<x>"]
-
-
-@pytest.mark.parametrize("entry", ["tokenization_greedy.py", "tokenization_greedy_fast.py"])
-def test_each_entry_module_names_every_travelling_module(entry):
-    package = Path(greedy_tokenizer.__file__).parent
-    named = re.findall(r"^\s*from \.(\w+) import", (package / entry).read_text(), re.MULTILINE)
-    assert {*named, entry[:-3]} == {path.stem for path in package.glob("[!_]*.py")}
 
 
 def test_remote_code_uses_the_kernel_and_can_be_copied_and_saved(gpt2, tmp_path):
@@ -80,7 +67,7 @@ print(json.dumps([type(ours).__name__, matcher.__module__, [t(texts).input_ids f
     texts, where = real.samples(), {"cwd": tmp_path, "HF_MODULES_CACHE": tmp_path / "modules"}
     name, matcher, results = run_python(code, stdin=texts, **where)
     assert name == "GreedyTokenizerFast"
-    assert re.fullmatch(r"transformers_modules\..*\.greedy_kernel", matcher)
+    assert re.fullmatch(r"transformers_modules\..*\.tokenization_greedy_kernel", matcher)
     assert results == [gpt2(texts).input_ids] * 5
     (tmp_path / "saved/config.json").unlink()
     assert contents(tmp_path / "again") == contents(tmp_path / "saved")
@@ -103,35 +90,29 @@ def test_padding_with_an_ordinary_token_keeps_the_ids(cls, small, tmp_path):
     assert cls.from_pretrained(tmp_path).encode("abc") == small.encode("abc") == [263]
 
 
-def test_files_of_an_earlier_tokenizer_do_not_come_back(cls, small, tmp_path):
-    real.source("smollm2").save_pretrained(tmp_path)
-    (tmp_path / "model.safetensors").write_bytes(b"weights")
-    (tmp_path / "training.py").write_bytes(b"mine")
-    small.save_pretrained(tmp_path)
-    assert (tmp_path / "training.py").read_bytes() == b"mine"
-    loaded = cls.from_pretrained(tmp_path)
-    assert (loaded.chat_template, loaded.get_vocab()) == (None, small.get_vocab())
-    assert (tmp_path / "model.safetensors").read_bytes() == b"weights"
+def test_the_entries_of_a_processor_are_kept(cls, small, tmp_path):
+    small.save_pretrained(tmp_path / "a")
+    path = tmp_path / "a/tokenizer_config.json"
+    edit_json(path, lambda config: config["auto_map"].update(AutoProcessor="mine.Processor"))
+    edit_json(path, lambda config: config.update(processor_class="Old"))
+    loaded = cls.from_pretrained(tmp_path / "a")
+    loaded._set_processor_class("Processor")  # as a processor does when it saves
+    loaded.save_pretrained(tmp_path / "b")
+    saved = json.loads((tmp_path / "b/tokenizer_config.json").read_bytes())
+    assert saved == json.loads(path.read_bytes()) | {"processor_class": "Processor"}
 
 
-@pytest.mark.parametrize(("owner", "step"), [(Path, "write_bytes"), (os, "replace")])
-@pytest.mark.parametrize("failing_call", [0, 20, 45])
-def test_a_failed_save_leaves_the_earlier_one_whole(
-    small, tmp_path, monkeypatch, owner, step, failing_call
-):
-    small.save_pretrained(tmp_path)
-    before, calls, original = contents(tmp_path), iter(range(999)), getattr(owner, step)
+def test_keywords_without_effect_are_named(small, tmp_path):
+    with pytest.warns(UserWarning) as caught:
+        small.save_pretrained(tmp_path, True, repo_id="a/b", max_shard_size="1GB")
+    assert [re.search(r"\w+=", str(w.message))[0] for w in caught] == ["legacy_format=", "repo_id="]
 
-    def fail_once(*arguments):
-        if next(calls) == failing_call:
-            raise OSError(28, "No space left on device")
-        return original(*arguments)
 
-    small.add_tokens(["<new>"])
-    monkeypatch.setattr(owner, step, fail_once)
-    with pytest.raises(OSError, match="No space"):
+def test_what_could_not_be_loaded_is_not_saved(small, tmp_path, monkeypatch):
+    monkeypatch.setattr(saving, "MAX_FILE_BYTES", 1000)
+    with pytest.raises(ValueError, match="could not be loaded again"):
         small.save_pretrained(tmp_path)
-    assert contents(tmp_path) == before
+    assert not contents(tmp_path)
 
 
 def swap_ids(document):
@@ -149,8 +130,8 @@ def swap_ids(document):
         ("tokenizer.json", lambda d: d.update(normalizer={"type": "Nope"}), "tokenizer.json"),
         (
             "tokenizer_config.json",
-            lambda d: d["greedy_tokenizer"].update(format_version=2),
-            "version 2.*Upgrade",
+            lambda d: d["greedy_tokenizer"].update(format_version=FORMAT_VERSION + 1),
+            f"version {FORMAT_VERSION + 1}.*Upgrade",
         ),
         (
             "tokenizer_config.json",
