@@ -87,7 +87,7 @@ def _role_ids(job: ExportJob) -> dict[str, int]:
 def _added_token_obstacles(job: ExportJob) -> Iterator[str]:
     added = list(job.definition.added.values())
     if job.tokenizer.split_special_tokens:
-        yield "split_special_tokens (llama.cpp matches special tokens in any text)"
+        yield "its setting split_special_tokens (set it to False, and save again)"
     if unwritable := [t.content for t in added if "\\" in t.content or "\0" in t.content]:
         yield f"the backslash or NUL in the added tokens {examples(unwritable)}"
     if pair := next(_cut_in_another_order(added), None):

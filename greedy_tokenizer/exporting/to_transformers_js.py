@@ -61,7 +61,7 @@ def _obstacles(job: ExportJob) -> Iterator[str]:
     if not engine.template.is_regular:
         yield "its template, which repeats, drops or swaps texts"
     if job.tokenizer.split_special_tokens:
-        yield "split_special_tokens (transformers.js matches special tokens in any text)"
+        yield "its setting split_special_tokens (set it to False, and save again)"
     if single := [token.content for token in added if token.single_word]:
         yield f"single_word on {examples(single)}"
     # It takes each word for the first, and each text after a normalized token.

@@ -1,0 +1,89 @@
+import sys
+
+import pytest
+from exports import tiny
+
+from greedy_tokenizer import GreedyTokenizerFast
+from greedy_tokenizer.exporting import TARGETS, to_gguf
+
+
+@pytest.fixture
+def saved(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tiny().save_pretrained("saved")
+    return "saved"
+
+
+def files_in(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_nothing_is_overwritten_unasked(command, saved, tmp_path, target):
+    arguments = "export", saved, "new/out", "--to", target
+    assert command(*arguments) == (0, f"Exported 270 ids for {target} to new/out\n", "")
+    exported = files_in(tmp_path)
+    for path in (tmp_path / "new").rglob("*"):
+        if path.is_file():
+            path.write_text("mine")
+    mine = files_in(tmp_path)
+    assert "--force" in command(*arguments).error
+    assert files_in(tmp_path) == mine
+    assert command(*arguments, "--force").code == 0
+    assert files_in(tmp_path) == exported
+
+
+def test_a_folders_other_files_stay(command, saved, tmp_path):
+    (tmp_path / "web").mkdir()
+    (tmp_path / "web/model.onnx").write_text("weights")
+    assert command("export", saved, "web", "--to", "Transformers.JS").code == 0
+    assert len(files_in(tmp_path / "web")) == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("out --to onnx", "not one of rwkv, gguf, transformers.js"),
+        ("out", "--to"),
+        ("out --to rwkv --model saved/tokenizer.json", "--to gguf only"),
+        ("out --to gguf --model missing", "does not exist"),
+        ("saved --to transformers.js --force", "the tokenizer itself"),
+        (". --to gguf --force", "is not a file"),
+        ("saved/tokenizer.json --to transformers.js --force", "is not a folder"),
+    ],
+)
+def test_mistakes(command, saved, tmp_path, arguments, cause):
+    before = files_in(tmp_path)
+    assert cause in command("export", saved, *arguments.split()).error
+    assert files_in(tmp_path) == before
+
+
+def test_an_interrupted_export_leaves_the_old_file(command, saved, tmp_path, monkeypatch):
+    def write_half(job, path):
+        path.write_text("half")
+        raise KeyboardInterrupt
+
+    (tmp_path / "out").write_text("old")
+    before = files_in(tmp_path)
+    monkeypatch.setattr(to_gguf, "write", write_half)
+    assert command("export", saved, "out", "--to", "gguf", "--force").code == 130
+    assert files_in(tmp_path) == before
+
+
+def test_no_bos_eos(command, tmp_path):
+    tiny(add_eos_token=True).save_pretrained(tmp_path / "saved")
+    arguments = "export", tmp_path / "saved", tmp_path / "out", "--to", "gguf"
+    assert "--no-bos-eos" in command(*arguments).error
+    assert command(*arguments, "--no-bos-eos").code == 0
+    assert GreedyTokenizerFast.from_vocab_file(tmp_path / "out").encode("abc") == [258]
+
+
+def test_without_the_gguf_package(command, saved, monkeypatch):
+    monkeypatch.setitem(sys.modules, "gguf", None)
+    assert "greedy-tokenizer[gguf]" in command("export", saved, "out", "--to", "gguf").error
+
+
+def test_exporting_does_not_travel(saved, tmp_path):
+    code = "".join(path.read_text("utf-8") for path in (tmp_path / saved).glob("*.py"))
+    assert "def read_gguf" in code
+    assert "ExportJob" not in code

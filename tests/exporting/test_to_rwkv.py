@@ -1,0 +1,48 @@
+import pytest
+import real
+from exports import export, texts, tiny
+from rwkv.rwkv_tokenizer import TRIE_TOKENIZER
+
+from greedy_tokenizer import GreedyTokenizerFast
+
+
+def test_world_comes_back_with_the_same_entries(tmp_path):
+    world = GreedyTokenizerFast.from_vocab_file(real.WORLD, eos_token="\n\n")
+    assert export(world, tmp_path / "out", "rwkv") == []
+    assert (tmp_path / "out").read_text("utf-8") == real.WORLD.read_text("utf-8")
+
+
+@pytest.mark.parametrize("name", ["tiny", "gpt2"])
+def test_rwkvs_tokenizer_gives_our_ids(name, request, tmp_path):
+    tokenizer = tiny() if name == "tiny" else request.getfixturevalue(name)
+    export(tokenizer, tmp_path / "out", "rwkv")
+    theirs = TRIE_TOKENIZER(tmp_path / "out")
+    for text in texts():
+        assert theirs.encode(text) == tokenizer.encode(text)
+        assert theirs.decode(theirs.encode(text)) == text
+
+
+def test_the_lower_of_two_equal_tokens_still_decodes(tmp_path):
+    export(tiny(), tmp_path / "out", "rwkv")
+    assert TRIE_TOKENIZER(tmp_path / "out").decode([257, 260, 98]) == "ababa"
+
+
+def test_added_tokens(tmp_path):
+    tokenizer = tiny()
+    tokenizer.add_tokens(["~new!"])
+    assert export(tokenizer, tmp_path / "safe", "rwkv") == []
+    tokenizer.add_tokens(["<turn>"], special_tokens=True)  # `.<` would take its start
+    (note,) = export(tokenizer, tmp_path / "noted", "rwkv")
+    assert note.endswith("by id, not as text: '<turn>'.")
+    text = "a~new!b<turn>"
+    assert TRIE_TOKENIZER(tmp_path / "noted").encode(text) == tokenizer.encode(text)
+    tokenizer.add_tokens(["bcd"])  # `ab` would
+    with pytest.raises(ValueError, match="the added tokens 'bcd', which"):
+        export(tokenizer, tmp_path / "refused", "rwkv")
+
+
+def test_the_longest_token_that_they_load(tmp_path):
+    export(tiny(["a" * 900]), tmp_path / "out", "rwkv")
+    assert TRIE_TOKENIZER(tmp_path / "out").encode("a" * 900) == [257]
+    with pytest.raises(ValueError, match="more than 900 bytes"):
+        export(tiny(["a" * 901]), tmp_path / "longer", "rwkv")
