@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .formats import LINES, TEXT
 from .formats.base import Batch, Reading, Span
 from .formats.streams import after_last_line, before_last_character, blaming, opened
 from .inputs import find_files
@@ -37,8 +36,7 @@ def find_spans(
     spans = []
     for path in map(str, find_files(inputs, any_ending=asked is not None)):
         with blaming(path), opened(path) as (file, content):
-            found = recognize(Path(path), content.read(HEAD_BYTES), column, asked)
-            found = LINES if found is TEXT and lines else found
+            found = recognize(Path(path), content.read(HEAD_BYTES), column, lines, asked)
             whole = Span(path, found.name, Path(path).stat().st_size)
             if content is not file and found.signatures:
                 raise ValueError(f"{found.name} cannot be read through a compressor. Unpack it.")

@@ -14,10 +14,8 @@ from .recognizing import format_by_ending
 
 WORK_SUFFIX = ".partial"
 
-# What lies beside data: the bookkeeping of `datasets` and of Spark, and our own output.
-_BOOKKEEPING = re.compile(
-    r"dataset_(infos?|dict)\.json|cache-[0-9a-f]{16}.*\.arrow|_SUCCESS|.*\.(bin|idx)"
-)
+# What `datasets` and Spark put beside data.
+_BOOKKEEPING = re.compile(r"dataset_(infos?|dict)\.json|cache-[0-9a-f]{16}.*\.arrow|_SUCCESS")
 _ABOUT_THE_DATA = re.compile(r"(readme|licen[cs]e)(\.md|\.rst)?", re.IGNORECASE)
 
 
@@ -50,7 +48,7 @@ def _search(name: str, any_ending: bool) -> list[Path]:
             if not is_glob or Path(name).name.strip("*."):
                 named.add(match)
 
-    data = _without_bookkeeping(found)
+    data = _without_bookkeeping([p for p in found if p in named or not p.name.startswith(".")])
     # A glob that finds no known ending at all, such as `wiki/*/*`, is for text.
     any_ending = any_ending or (is_glob and not any(map(format_by_ending, data)))
     chosen = [
@@ -114,9 +112,13 @@ def _without_bookkeeping(paths: list[Path]) -> list[Path]:
             return None
 
     def is_data(path: Path) -> bool:
-        if (saved := saved_by_datasets(path.parent)) is not None:
-            return path.name in saved
-        return not (path.name.startswith(".") or _BOOKKEEPING.fullmatch(path.name))
+        if path.suffix in (".bin", ".idx"):  # our own output, finished or nearly so
+            return not any(path.with_suffix(twin).exists() for twin in (".idx", WORK_SUFFIX))
+        if path.suffix == ".arrow" or path.name == "state.json":
+            saved = saved_by_datasets(path.parent)
+            if saved is not None:
+                return path.name in saved
+        return not _BOOKKEEPING.fullmatch(path.name)
 
     return list(filter(is_data, paths))
 

@@ -4,7 +4,7 @@ import re
 from codecs import BOM_UTF8
 from pathlib import Path
 
-from .formats import FORMATS, JSON, JSON_LINES, TEXT
+from .formats import FORMATS, JSON, JSON_LINES, LINES, TEXT
 from .formats.base import Format
 from .formats.delimited import DELIMITERS
 from .formats.streams import COMPRESSED_ENDINGS
@@ -40,14 +40,16 @@ def format_by_ending(path: Path) -> Format | None:
     return next((format for format in FORMATS if name.endswith(format.endings)), None)
 
 
-def recognize(path: Path, head: bytes, column: str, asked: Format | None) -> Format:
+def recognize(path: Path, head: bytes, column: str, lines: bool, asked: Format | None) -> Format:
     """`head` is the start of the file's content, and `asked` is what --format says."""
     for signature, problem in _UNREADABLE.items():
         if re.match(signature, head):
             raise ValueError(problem)
     signed = next((format for format in FORMATS if head.startswith(format.signatures)), None)
     format = signed or asked or format_by_ending(path) or TEXT
-    if format.signatures or asked is TEXT:
+    if format is TEXT and lines:
+        format = LINES
+    if format.signatures or asked in (TEXT, LINES):
         return format
     if b"\0" in head and len(head.translate(None, _CONTROLS)) < 0.98 * len(head):
         raise ValueError(
@@ -57,10 +59,15 @@ def recognize(path: Path, head: bytes, column: str, asked: Format | None) -> For
     head = head.removeprefix(BOM_UTF8).lstrip()
     if format in (JSON, JSON_LINES):  # their endings are often mixed up
         return JSON_LINES if _begins_as_json_lines(head) else JSON
-    if format is TEXT and (likely := _syntax_in(head, column)):
+    if format in (TEXT, LINES) and (likely := _syntax_in(head, column)):
         raise ValueError(
             f"it looks like {likely.upper()}, but its name does not say so. "
             f"Pass --format {likely}, or --format text to take it as it is."
+        )
+    if format is LINES and b"\r" in head.rstrip() and b"\n" not in head:
+        raise ValueError(
+            "its lines end in CR alone. Save it with LF or CRLF, or pass --format text if CR is "
+            "part of a line."
         )
     return format
 

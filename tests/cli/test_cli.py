@@ -1,7 +1,12 @@
 import io
 import json
+import subprocess
+import sys
 
+import pytest
 import real
+
+from greedy_tokenizer.version import __version__
 
 
 def test_mock_and_show(command, tmp_path, monkeypatch):
@@ -25,5 +30,61 @@ def test_errors_are_one_line(command, tmp_path):
     assert "is empty" in command("mock", tmp_path / "empty.json", tmp_path / "out").error
     assert "no file or folder" in command("mock", tmp_path / "missing.txt", tmp_path / "out").error
     assert "cannot encode 'c'" in command("show", tmp_path / "ab.json", "abc").error
-    assert "required" in command("mock").error
+    assert "Missing argument" in command("mock").error
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("text", ["-5", "- an item"])
+def test_a_text_may_begin_with_a_dash(command, tmp_path, text):
+    (tmp_path / "v.json").write_text(json.dumps([text]))
+    assert json.loads(command("show", tmp_path / "v.json", text, "--json").out)["tokens"] == [text]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("", "Missing command"),
+        ("shw", "Did you mean 'show'"),
+        ("show a --jsn", "--json"),
+        ("encode a b", "--output"),
+        ("encode a b --output c --threads 0", "--threads"),
+        ("encode a b --output c --no-eos --eos-token x", "exclude each other"),
+    ],
+)
+def test_a_wrong_command_line_exits_with_2(command, arguments, cause):
+    outcome = command(*arguments.split())
+    assert outcome.code == 2
+    assert cause in outcome.error
+
+
+@pytest.mark.parametrize(
+    ("raised", "code", "printed"),
+    [
+        (ValueError("Pass trust_remote_code=True."), 1, "Pass --trust-remote-code."),
+        (ValueError("set `trust_remote_code=True` to"), 1, "set --trust-remote-code to"),
+        (ValueError("Set unk_token, or"), 1, "Set `mock --unk-token`, or"),
+        (ValueError("add_prefix_space=False"), 1, "`mock --no-add-prefix-space`"),
+        (ValueError("'unk_token' in unk_token.txt"), 1, "'unk_token' in unk_token.txt"),
+        (EOFError(), 1, "EOFError"),
+        (KeyboardInterrupt(), 130, None),
+    ],
+)
+def test_errors_name_flags(command, monkeypatch, raised, code, printed):
+    def fail(*arguments):
+        raise raised
+
+    monkeypatch.setattr("greedy_tokenizer.console.opening.open_greedy", fail)
+    error = f"greedy-tokenizer: error: {printed}\n" if printed else ""
+    assert command("show", "any", "text") == (code, "", error)
+
+
+def test_version(command):
+    assert command("--version") == (0, f"greedy-tokenizer {__version__}\n", "")
+
+
+def test_help_imports_nothing_slow():
+    arguments = [sys.executable, "-X", "importtime", "-m", "greedy_tokenizer", "encode", "--help"]
+    done = subprocess.run(arguments, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "--context-length" in done.stdout
+    assert imported & {"typer", "transformers", "numpy", "pyarrow"} == {"typer"}

@@ -18,6 +18,7 @@ from filelock import FileLock
 
 from greedy_tokenizer import GreedyTokenizerFast
 from greedy_tokenizer.corpus import on_threads, output
+from greedy_tokenizer.corpus.magic_prime import magic_prime
 
 TEXTS = [*real.samples(), "", "spelled <|endoftext|> out", "line\u2028and\r\nbreaks"]
 
@@ -158,6 +159,21 @@ def test_special_tokens_wide_ids_and_unknowns(encode, tmp_path):
     assert read_output(tmp_path / "out") == [[70_000, 1]]
 
 
+def test_data_for_rwkv(encode, tmp_path):
+    options = "--eos-token", r"\n\n", "--context-length"
+    outcome = encode("a.csv", b"text\n" + b"a\n" * 50, *options, 2, tokenizer=real.WORLD)
+    assert read_output(tmp_path / "out") == [[98, 261]] * 50
+    assert "--my_exit_tokens 100 --magic_prime 47 --ctx_len 2\n" in outcome.out
+    assert "too few" in encode("a.csv", None, "--context-length", 99, "--force").err
+
+
+def test_the_magic_prime_is_the_largest_that_rwkv_accepts():
+    primes = [n for n in range(2, 400) if all(n % d for d in range(2, n))]
+    for samples in range(400):
+        accepted = [p for p in primes if p % 3 == 2 and p < samples and p / samples > 0.9]
+        assert magic_prime(7 * samples + 6, 7) == max(accepted, default=None)
+
+
 GOOD = json_lines(["fine"] * 40) + b"\n"
 
 
@@ -263,6 +279,15 @@ def test_an_interruption_between_the_last_renames(encode, expected, tmp_path, mo
     assert not (tmp_path / "out.idx").exists()
     assert "Resuming" in encode("a.jsonl", None).err
     assert read_output(tmp_path / "out") == expected(TEXTS)
+
+
+def test_resuming_with_the_output_among_the_inputs(encode, expected, tmp_path, monkeypatch):
+    (tmp_path / "a.jsonl").write_bytes(GOOD)
+    with monkeypatch.context() as patch:
+        patch.setattr(output.Output, "finish", lambda _: signal.raise_signal(signal.SIGINT))
+        assert encode("**", None).code == 130
+    assert "Resuming" in encode("**", None).err
+    assert read_output(tmp_path / "out") == expected(["fine"] * 40)
 
 
 def test_two_runs_cannot_write_one_output(encode, tmp_path):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
 BATCH_BYTES = 1 << 22
-BATCH_ROWS = 1 << 16
+BATCH_ROWS = 1 << 13  # which also bounds a table of texts that repeat, and so take little room
 MAX_DOCUMENT = 1 << 30
 TOO_LARGE = f"a document is over the limit of {MAX_DOCUMENT:,} bytes"
 NOT_UTF8 = "not UTF-8. Save the text as UTF-8."
@@ -70,5 +70,5 @@ def column_index(names: Sequence[str], column: str, kind: str = "column") -> int
     if not found:
         raise ValueError(f"no {kind} {column!r}, only {list(names)!r:.200}. Pass --column.")
     if len(found) > 1:
-        raise ValueError(f"the {kind} {column!r} is repeated")
+        raise ValueError(f"the {kind} {column!r} is repeated.")
     return found[0]

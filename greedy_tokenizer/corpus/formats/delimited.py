@@ -4,6 +4,7 @@ Python's reader and not Arrow's, which takes a quote that is never closed for on
 """
 
 import csv
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -23,6 +24,7 @@ from .base import (
 from .streams import after_last_line, pieces
 
 DELIMITERS = ",\t;|"
+_BEFORE_HEADER = re.compile(rf"(sep=)?[\s{DELIMITERS}]*")  # an empty row, or Excel's `sep=;`
 
 
 def _read(
@@ -38,40 +40,43 @@ def _lines(span: Span, content: BinaryIO) -> Iterator[str]:
 
 def _texts(lines: Iterator[str], column: str, usual: str, quote: str | None) -> Iterator[bytes]:
     csv.field_size_limit(MAX_DOCUMENT)
+    header: list[str] = []
     number = 1  # of the line where the next row begins
     try:
-        for first in lines:
-            if first.strip().strip(DELIMITERS):
-                break
+        while _BEFORE_HEADER.fullmatch(first := next(lines, "")):
+            if not first:
+                return
             number += 1
-        else:
-            return
         header_number, delimiter = number, _delimiter(first, column, usual)
-        rows = csv.reader(chain([first], lines), delimiter=delimiter, quotechar=quote, strict=True)
-        header: list[str] = []
+        rows = csv.reader(
+            chain([first], lines),
+            delimiter=delimiter,
+            quotechar=quote,
+            skipinitialspace=0 < first.count(delimiter) == first.count(f"{delimiter} "),
+            strict=True,
+        )
         for row in rows:
             if not header:
                 header, index = row, column_index(row, column)
             elif _is_document(row, header):
                 yield row[index].encode()
             number = header_number + rows.line_num
+    except LineError:
+        raise
     except UnicodeDecodeError:
         raise LineError(number, NOT_UTF8) from None
     except csv.Error as error:
-        remedy = " If its quotes are just text, pass --format unquoted-tsv." * (delimiter == "\t")
-        raise LineError(
-            number, f"a quoted cell is not closed properly ({error}).{remedy}"
-        ) from None
-    except LineError:
-        raise
+        remedy = " If its quotes are just text, pass --format unquoted-tsv." * (usual == "\t")
+        raise LineError(number, f"a quoted cell does not end properly ({error}).{remedy}") from None
     except ValueError as error:
-        raise LineError(number, error) from None
+        remedy = " The header has to be the first line." * (not header)
+        raise LineError(number, f"{error}{remedy}") from None
 
 
 def _delimiter(header: str, column: str, usual: str) -> str:
     """The one that sets the column's name apart. Many spreadsheets write semicolons."""
     for delimiter in usual + DELIMITERS:
-        names = next(csv.reader([header], delimiter=delimiter))
+        names = next(csv.reader([header], delimiter=delimiter, skipinitialspace=True))
         if column.lower() in (name.strip().lower() for name in names):
             return delimiter
     return max(usual + DELIMITERS, key=header.count)

@@ -8,7 +8,6 @@ import pyarrow.parquet as pq
 from .base import Batch, Format, Reading, Span, column_index
 from .columns import column_batches, rows_for_a_batch
 
-_MAX_ROWS = 1 << 13  # a row group's size says little about texts that repeat
 
 
 def _divide(whole: Span, size: int) -> Iterator[Span]:
@@ -22,7 +21,7 @@ def _read(span: Span, content: BinaryIO, reading: Reading) -> Iterator[Batch]:
         names = file.schema_arrow.names
         column = names[column_index(names, reading.column)]
         *earlier, group = map(file.metadata.row_group, range(span.start + 1))
-        rows = min(rows_for_a_batch(group.num_rows, group.total_byte_size), _MAX_ROWS)
+        rows = rows_for_a_batch(group.num_rows, group.total_byte_size)
         batches = file.iter_batches(rows, [span.start], [column], use_threads=False)
         first_row = 1 + sum(group.num_rows for group in earlier)
         yield from column_batches((batch.column(0) for batch in batches), first_row)
