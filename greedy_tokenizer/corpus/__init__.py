@@ -1,8 +1,10 @@
-"""Reads a corpus and encodes it: plan shards, encode them anywhere, append them in order. It may
-import `console` and the layers below it.
+"""Reads a corpus and encodes it. Reading: find the files (`inputs`), tell their formats
+(`recognizing`) and stream them (`documents`, `formats`). Encoding (`run`): group them into
+`shards`, encode those `on_threads` or `on_ray`, and append them in order (`output`). It may import
+`console` and the layers below it.
 """
 
 from importlib.util import find_spec
 
 if find_spec("pyarrow") is None:
-    raise ImportError("encoding a corpus needs pyarrow: install the extra greedy-tokenizer[corpus]")
+    raise ImportError("reading a corpus needs pyarrow: install the extra greedy-tokenizer[corpus]")

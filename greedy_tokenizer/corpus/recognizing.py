@@ -51,7 +51,8 @@ def recognize(path: Path, head: bytes, column: str, lines: bool, asked: Format |
         format = LINES
     if format.signatures or asked in (TEXT, LINES):
         return format
-    if b"\0" in head and len(head.translate(None, _CONTROLS)) < 0.98 * len(head):
+    is_plain = format in (TEXT, LINES)
+    if _is_binary(head if is_plain else head[:4]):  # the others begin with syntax
         raise ValueError(
             "it is full of zero bytes, like UTF-16 or a binary file. Save the text as UTF-8, "
             "or pass --format text if those bytes are meant."
@@ -59,7 +60,7 @@ def recognize(path: Path, head: bytes, column: str, lines: bool, asked: Format |
     head = head.removeprefix(BOM_UTF8).lstrip()
     if format in (JSON, JSON_LINES):  # their endings are often mixed up
         return JSON_LINES if _begins_as_json_lines(head) else JSON
-    if format in (TEXT, LINES) and (likely := _syntax_in(head, column)):
+    if is_plain and (likely := _syntax_in(head, column)):
         raise ValueError(
             f"it looks like {likely.upper()}, but its name does not say so. "
             f"Pass --format {likely}, or --format text to take it as it is."
@@ -70,6 +71,11 @@ def recognize(path: Path, head: bytes, column: str, lines: bool, asked: Format |
             "part of a line."
         )
     return format
+
+
+def _is_binary(start: bytes) -> bool:
+    """A stray zero byte does not make it so."""
+    return b"\0" in start and len(start.translate(None, _CONTROLS)) < 0.98 * len(start)
 
 
 def _begins_as_json_lines(head: bytes) -> bool:

@@ -25,7 +25,7 @@ def ending_id(tokenizer: GreedyTokenizerFast, text: str | None) -> int:
                 "the tokenizer has no end-of-text token. Pass --eos-token TOKEN or --no-eos."
             )
         return int(tokenizer.eos_token_id)
-    if (token_id := tokenizer.engine.definition.id_of(text)) is None:
+    if (token_id := tokenizer.engine.definition.id_of_text(text)) is None:
         raise ValueError(f"--eos-token {text!r} is not one token of the vocabulary")
     return token_id
 

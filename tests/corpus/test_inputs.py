@@ -81,7 +81,7 @@ def test_only_the_last_save_of_a_dataset_is_read():
 def test_what_datasets_saves():
     from datasets import Dataset, DatasetDict, load_from_disk
 
-    texts = [f"text {number}, \"é\"\r\nand more" for number in range(2500)]
+    texts = [f'text {number}, "é"\r\nand more' for number in range(2500)]
     dataset = Dataset(pa.table({"text": texts}))
     DatasetDict(train=dataset).save_to_disk("saved", num_shards={"train": 2})
     load_from_disk("saved").map(lambda row: {"text": "changed"})

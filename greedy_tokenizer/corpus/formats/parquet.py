@@ -9,7 +9,6 @@ from .base import Batch, Format, Reading, Span, column_index
 from .columns import column_batches, rows_for_a_batch
 
 
-
 def _divide(whole: Span, size: int) -> Iterator[Span]:
     groups = pq.read_metadata(whole.path).num_row_groups
     for group in range(groups):
