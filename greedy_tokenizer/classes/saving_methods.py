@@ -71,7 +71,7 @@ class SavingMethods(EncodingMethods):
         # No error, because pipelines and trainers hand on whatever they give to their model.
         for name in ["legacy_format", *unused] if legacy_format else unused:
             warnings.warn(f"save_pretrained has no use for {name}= here", stacklevel=2)
-        files = saved_files(self, self.engine, prefix, save_jinja_files)
+        files = saved_files(self, prefix, save_jinja_files)
         save_folder(folder, files)
         if push_to_hub:
             push_files(files, kwargs.pop("repo_id", None) or folder.resolve().name, **kwargs)
@@ -81,7 +81,7 @@ class SavingMethods(EncodingMethods):
         self, repo_id: str, *args: Any, save_jinja_files: bool = True, **kwargs: Any
     ) -> Any:
         """As the stock method, but a new repo is private by default, and gets no empty card."""
-        files = saved_files(self, self.engine, jinja_files=save_jinja_files)
+        files = saved_files(self, jinja_files=save_jinja_files)
         return push_files(files, repo_id, *args, **kwargs)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def build_repo(repo_id: str, entry: Entry, origin: Origin) -> dict[str, bytes]:
     own_words = tokenizer.decode(range(len(tokenizer))[-200:][:8], skip_special_tokens=True)
     candidates = (*_TEXTS, own_words, *tokenizer.all_special_tokens[:20])
     texts = [text for text in candidates if _can_encode(tokenizer, text)]
-    files = saved_files(tokenizer, tokenizer.engine)
+    files = saved_files(tokenizer)
     files[CARD_FILE] = render_card(
         repo_id, entry, origin, tokenizer, max(texts, key=lambda t: (t == EXAMPLE, len(t)))
     ).encode()

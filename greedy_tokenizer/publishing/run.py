@@ -1,7 +1,6 @@
 """Publishes each repo of a list, and goes on when one fails."""
 
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,11 +23,6 @@ _ADVICE = {
     403: "the Hub denied access (403). The token must read the source and write the repo.",
     429: f"the Hub is limiting requests (429). Wait a while. {_AGAIN}",
 }
-
-
-def run(args: Namespace) -> int:
-    options = {name: getattr(args, name) for name in ("namespace", "dry_run", "create_pr", "force")}
-    return publish_list(args.config, only=args.only or (), **options)
 
 
 def publish_list(

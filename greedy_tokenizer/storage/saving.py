@@ -3,17 +3,14 @@
 import json
 from typing import Any
 
-from ..encoding.engine import Engine
 from .code_files import AUTO_MAP, code_files
 from .files import MAX_FILE_BYTES
-from .saved_format import MANIFEST, manifest_of
-from .settings import LISTED, NAMED, settings_of
+from .saved_format import saved_form
+from .settings import NAMED_ROLES, ROLE_LIST, settings_of
 
-CONFIG_FILE, TOKENIZER_FILE, CHAT_FILE = (
-    "tokenizer_config.json",
-    "tokenizer.json",
-    "chat_template.jinja",
-)
+CONFIG_FILE = "tokenizer_config.json"
+TOKENIZER_FILE = "tokenizer.json"
+CHAT_FILE = "chat_template.jinja"
 CHAT_FOLDER = "additional_chat_templates"
 # Left from another tokenizer, these would override or contradict what is saved.
 OUTDATED = (CHAT_FILE, CHAT_FOLDER, "added_tokens.json", "special_tokens_map.json")
@@ -22,7 +19,7 @@ OUTDATED = (CHAT_FILE, CHAT_FOLDER, "added_tokens.json", "special_tokens_map.jso
 _TRANSIENT = {
     *("token", "proxies", "revision", "subfolder", "is_local", "local_files_only", "backend"),
     *("trust_remote_code", "use_fast", "from_slow", "device_map", "files_loaded", "max_len"),
-    *("spelling", "chat_template", LISTED, NAMED, "model_specific_special_tokens"),
+    *("spelling", "chat_template", ROLE_LIST, NAMED_ROLES, "model_specific_special_tokens"),
     # transformers 5.0 fails on the first, and the second names files that we do not write.
     *("fix_mistral_regex", "fast_tokenizer_files"),
 }
@@ -33,40 +30,29 @@ _KEEP_THE_PIPELINE = {
 }
 
 
-def saved_files(
-    tokenizer: Any, engine: Engine, prefix: str = "", jinja_files: bool = True
-) -> dict[str, bytes]:
-    if engine.definition.foreign:
+def saved_files(tokenizer: Any, prefix: str = "", jinja_files: bool = True) -> dict[str, bytes]:
+    definition = tokenizer.engine.definition
+    if definition.foreign:
         raise ValueError(
             "the model or the matching steps of backend_tokenizer were replaced, so this is no "
             "longer a greedy tokenizer. Save it as PreTrainedTokenizerFast(tokenizer_object=...)."
         )
-    if lacking := [t for t in tokenizer.all_special_tokens if engine.definition.id_of(t) is None]:
-        raise ValueError(
-            f"the special tokens {lacking} have no ids: add them with add_special_tokens"
-        )
-    config = _users_own(tokenizer.init_kwargs) | settings_of(tokenizer)
+    document, settings = saved_form(definition, settings_of(tokenizer))
+    config = _users_own(tokenizer.init_kwargs) | settings
     texts = _chat_files(config, jinja_files)
-    if config["clean_up_tokenization_spaces"] and engine.plan.model["type"] == "BPE":
+    if config["clean_up_tokenization_spaces"] and document["model"]["type"] == "BPE":
         config["clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output"] = True
     if processor_class := tokenizer._processor_class:
         config["processor_class"] = processor_class
     auto_map = config.get("auto_map")  # a processor has an entry of its own there
     config |= _KEEP_THE_PIPELINE | {
-        "added_tokens_decoder": {
-            str(i): t._asdict() for i, t in sorted(engine.definition.added.items())
-        },
         "auto_map": (auto_map if isinstance(auto_map, dict) else {}) | {"AutoTokenizer": AUTO_MAP},
         # The class for those who do not trust remote code. It gives the same ids.
         "tokenizer_class": "PreTrainedTokenizerFast",
-        MANIFEST: manifest_of(engine.plan, tokenizer.all_special_tokens),
     }
-    texts[TOKENIZER_FILE] = (
-        json.dumps(engine.plan.document(portable=True), ensure_ascii=False) + "\n"
-    )
-    texts[CONFIG_FILE] = (
-        json.dumps(dict(sorted(config.items())), ensure_ascii=False, indent=2) + "\n"
-    )
+    texts[TOKENIZER_FILE] = json.dumps(document, ensure_ascii=False) + "\n"
+    config = dict(sorted(config.items()))
+    texts[CONFIG_FILE] = json.dumps(config, ensure_ascii=False, indent=2) + "\n"
     files = {prefix + name: text.encode() for name, text in texts.items()}
     if (size := len(files[prefix + TOKENIZER_FILE])) > MAX_FILE_BYTES:
         raise ValueError(
@@ -79,16 +65,13 @@ def saved_files(
 def _chat_files(config: dict[str, Any], as_files: bool) -> dict[str, str]:
     """Takes the chat templates out of the config, or rewrites them in it, as transformers does."""
     templates = config.pop("chat_template", {})
-    if not as_files and templates:
-        listed = isinstance(templates, dict) and [
-            {"name": k, "template": v} for k, v in templates.items()
-        ]
-        config["chat_template"] = listed or templates
+    named = templates if isinstance(templates, dict) else {"default": templates}
+    if templates and not as_files:
+        listed = [{"name": name, "template": template} for name, template in named.items()]
+        config["chat_template"] = listed if isinstance(templates, dict) else templates
         return {}
     files = {}
-    for name, template in (
-        {"default": templates} if isinstance(templates, str) else templates
-    ).items():
+    for name, template in named.items():
         if set(name) & set("/\\:"):
             raise ValueError(f"the chat template name {name!r} cannot be a file name")
         files[CHAT_FILE if name == "default" else f"{CHAT_FOLDER}/{name}.jinja"] = template
