@@ -15,6 +15,7 @@ import os
 import re
 import shutil
 import tempfile
+import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
@@ -67,7 +68,7 @@ def _swap(folder: Path, files: Mapping[str, bytes], outdated: list[str]) -> None
         for name in touched:
             (old / name).parent.mkdir(parents=True, exist_ok=True)
             with suppress(FileNotFoundError):
-                shutil.copy2(folder / name, old / name, follow_symlinks=False)
+                shutil.copyfile(folder / name, old / name, follow_symlinks=False)
         replace_files(folder, {config: notice})
         for name in outdated:
             (folder / name).unlink(missing_ok=True)
@@ -110,7 +111,12 @@ def _one_save_at_a_time(folder: Path) -> Iterator[None]:
         with suppress(ImportError, OSError):
             fcntl, descriptor = import_module("fcntl"), os.open(folder, os.O_RDONLY)
             stack.callback(os.close, descriptor)
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            for _ in range(600):  # not for ever: the holder may be a `flock` that started us
+                with suppress(BlockingIOError):
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    stack.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # also for any fork
+                    break
+                time.sleep(0.05)
         yield
 
 
