@@ -20,7 +20,7 @@ from .components import (
     stock_component,
 )
 from .spelling import NAME_MARK, is_byte_token, to_byte_level
-from .vocabulary import Vocabulary, WordRule, check_size, check_tokens
+from .vocabulary import Vocabulary, WordRule, check_lengths, check_size, check_tokens
 
 
 class Added(NamedTuple):
@@ -181,8 +181,12 @@ class Definition:
             elif added[token_id].special:
                 token = token._replace(special=True)  # as in `tokenizers`, there is no way back
             added[token_id], ids[token.content] = token, token_id
+        if added == self.added:
+            return self
         check_size(size)
-        return self if added == self.added else replace(self, added=added)
+        listed = self.vocabulary.token_bytes
+        check_lengths(listed + [t.content.encode() for i, t in added.items() if i >= len(listed)])
+        return replace(self, added=added)
 
     def cut_for_prefix(self, token: Added) -> Added:
         """A normalizer that doubles a leading space would do so after each token cut before it."""

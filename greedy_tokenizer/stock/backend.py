@@ -29,6 +29,9 @@ from ..spec.spelling import NAME_MARK, SPACE_LETTER, byte_token, from_byte_level
 from .model import IN_WORD, SPACE_MARK, SPARE, WORD_END, BackendModel
 from .renaming import OURS, first_token_is, letter_steps, marking_steps, our_split
 
+# What `tokenizers` does when there is no decoder at all.
+_JOIN_WITH_SPACES: Step = {"type": "WordPiece", "prefix": SPARE, "cleanup": False}
+
 
 class BackendPlan(BackendModel):
     @cached_property
@@ -142,13 +145,13 @@ class BackendPlan(BackendModel):
             affix = self.lexicon.words.affix
             steps.append(replace_regex(rf"{OURS}\A{WORD_END}[\s\S]*\K\z", affix))
             steps.append(replace_regex(rf"{OURS}\A{WORD_END}", ""))
-        return steps + definition.decoder if definition.decoder else []
+        return steps + (definition.decoder or [_JOIN_WITH_SPACES]) if steps else definition.decoder
 
     def _added_token_steps(self) -> list[Step]:
         """tokenizers 0.22 decodes an added token's content, and 0.23 the text that it cuts."""
         definition, texts = self.definition, self.definition.added_texts
         contents = {definition.added[token_id].content: text for token_id, text in texts.items()}
-        if not definition.vocabulary.needs_byte_backend:
+        if not any(step["type"] == "ByteLevel" for step in definition.decoder):
             spaced = {c for c, text in contents.items() if len(text) > len(c) and text[0] in " ▁"}
             pattern = rf"{OURS}\A(?={longest_of(spaced - set(texts.values()))}\z)"
             return [replace_regex(pattern, " ")] if spaced else []
@@ -191,19 +194,24 @@ class BackendPlan(BackendModel):
         definition, steps = self.definition, self.definition.pre_tokenizer
         if len(steps) != 1 or steps[0]["type"] != "ByteLevel" or steps[0].get("use_regex", True):
             return {}
-        for token in definition.added.values():
-            # tokenizers 0.23 decodes such a token, and tells if it is special, by its spelling.
-            spelling = to_byte_level(token.content.encode())
-            is_mistaken = spelling != token.content and (
-                token.special or spelling in definition.added_ids
-            )
-            if token.normalized and (token.minds_neighbours or is_mistaken):
-                return {}
+        if not all(self._suits_byte_normalizer(i, t) for i, t in definition.added.items()):
+            return {}
         prefix = [metaspace(SPACE_LETTER)] if steps[0]["add_prefix_space"] else []
         return {
             "normalizer": [*definition.normalizer, {"type": "ByteLevel"}],
             "pre_tokenizer": prefix + self.matching_steps,
         }
+
+    def _suits_byte_normalizer(self, token_id: int, token: Added) -> bool:
+        if not token.normalized:
+            return True
+        # tokenizers 0.23 decodes such a token, and tells whether it is special, by its spelling.
+        definition, spelling = self.definition, to_byte_level(token.content.encode())
+        is_plain_text = token_id in definition.added_texts and not token.special
+        decodes = spelling == token.content or (
+            is_plain_text and spelling not in definition.added_ids
+        )
+        return decodes and not token.minds_neighbours
 
     def build(self) -> Tokenizer:
         return Tokenizer.from_str(self.definition.foreign or json.dumps(self.document()))
@@ -228,7 +236,7 @@ class BackendPlan(BackendModel):
 
 def is_ours(step: Step) -> bool:
     is_mark = step.get("replacement") in (IN_WORD, WORD_END, NAME_MARK, SPACE_MARK)
-    return is_mark or _pattern_of(step).startswith(OURS)
+    return is_mark or step == _JOIN_WITH_SPACES or _pattern_of(step).startswith(OURS)
 
 
 def noted_ids(name: str, matching: list[Step]) -> list[int]:
