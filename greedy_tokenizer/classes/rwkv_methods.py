@@ -1,14 +1,12 @@
 """Lets `from_pretrained` of both classes open RWKV's repos and folders."""
 
+from importlib import import_module
 from typing import Any
 
 from transformers import PreTrainedTokenizerBase
 
-from ..sources.mocking import make_greedy
-from ..sources.rwkv_repos import HUB_OPTIONS, rwkv_folder, source_of_rwkv_folder
+from ..storage.code_files import IS_REMOTE_CODE
 from ..storage.files import StrPath
-
-_NOT_FOR_THE_CONSTRUCTOR = *HUB_OPTIONS, "subfolder", "proxies", "trust_remote_code", "use_fast"
 
 
 class RwkvMethods(PreTrainedTokenizerBase):
@@ -19,16 +17,14 @@ class RwkvMethods(PreTrainedTokenizerBase):
         try:
             return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
         except ValueError:  # asked only now, so that other loads make no more requests
-            tokenizer = open_rwkv(cls, pretrained_model_name_or_path, kwargs)
-            if tokenizer is None:
-                raise
-            return tokenizer
+            if tokenizer := open_rwkv(cls, pretrained_model_name_or_path, kwargs):
+                return tokenizer
+            raise
 
 
 def open_rwkv(kind: type[Any], name: StrPath, kwargs: dict[str, Any]) -> Any:
     """None if the repo or folder is not RWKV's. `kwargs` are those of `from_pretrained`."""
-    if (folder := rwkv_folder(name, kwargs)) is None:
-        return None
-    overrides = {key: value for key, value in kwargs.items() if key not in _NOT_FOR_THE_CONSTRUCTOR}
-    overrides["name_or_path"] = str(name)
-    return kind(**make_greedy(source_of_rwkv_folder(folder), **overrides))
+    if IS_REMOTE_CODE:
+        return None  # the reader downloads files, so it does not travel
+    arguments = import_module("..sources.rwkv_repos", __package__).rwkv_arguments(name, kwargs)
+    return arguments and kind(**arguments)

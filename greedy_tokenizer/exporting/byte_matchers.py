@@ -34,7 +34,7 @@ def beyond_byte_matching(job: ExportJob) -> Iterator[str]:
     yield from missing_bytes(definition)
     if job.bos_eos and (around := template.before + template.after):
         yield (
-            f"the {examples([definition.tokens[i] for i in around])} that its template adds to "
+            f"the {examples(list(map(definition.text_of, around)))} that its template adds to "
             "each text (pass --no-bos-eos, and add that yourself)"
         )
     if flagged := [t.content for t in definition.added.values() if t.minds_neighbours]:
@@ -46,9 +46,11 @@ def beyond_byte_matching(job: ExportJob) -> Iterator[str]:
     cut_out = {entries[token_id] for token_id in definition.added}
     if retired := [i for data, i in last.items() if data not in cut_out and winners.get(data) != i]:
         yield (
-            f"its retired tokens, which would match again "
-            f"({examples([definition.tokens[i] for i in retired])})"
+            f"the retired tokens {examples(list(map(definition.text_of, retired)))}, which would "
+            "match again (`mock --no-retire-tokens` retires only what its source never gives)"
         )
+    if twofold := [definition.tokens[i] for data, i in winners.items() if entries[i] != data]:
+        yield f"the added tokens {examples(twofold)}, which also spell other bytes"
 
 
 def _text_steps(definition: Definition) -> Iterator[str]:

@@ -7,7 +7,6 @@ hole at id 7       "[PAD\xff7]"   unused. All types match, but no text has that 
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from string import hexdigits
@@ -18,6 +17,7 @@ from ..spec.definition import Added
 from .byte_matchers import beyond_byte_matching, bytes_by_id
 from .gguf_models import copy_with_tokenizer, rows_for
 from .job import ExportJob, examples
+from .overlaps import overlapping
 
 # `<` and `[` too: llama.cpp makes a control token of whatever is written like `</s>` or `[PAD]`.
 _TO_ESCAPE = re.compile(r"[^ -~]|[\\<\[]")
@@ -90,25 +90,14 @@ def _added_token_obstacles(job: ExportJob) -> Iterator[str]:
         yield "its setting split_special_tokens (set it to False, and save again)"
     if unwritable := [t.content for t in added if "\\" in t.content or "\0" in t.content]:
         yield f"the backslash or NUL in the added tokens {examples(unwritable)}"
-    if pair := next(_cut_in_another_order(added), None):
-        yield f"the added tokens {pair[0].content!r} and {pair[1].content!r}, which can overlap"
+    for left, right in overlapping(added):
+        if not _is_cut_first(left, right):
+            yield f"the added tokens {left.content!r} and {right.content!r}, which can overlap"
+            break
 
 
-def _cut_in_another_order(added: list[Added]) -> Iterator[tuple[Added, Added]]:
-    """llama.cpp cuts out the longest token first. We cut from the left, normalized tokens last."""
-    starting_with = defaultdict(list)
-    for token in added:
-        for size in range(1, len(token.content)):
-            starting_with[token.content[:size]].append(token)
-    early = [token for token in added if not token.normalized]
-    for left in added:
-        for at in range(1, len(left.content)):
-            for right in starting_with[left.content[at:]]:
-                is_run = len(set(left.content + right.content)) == 1
-                is_longer = len(left.content.encode()) > len(right.content.encode())
-                if left.normalized != right.normalized or not (
-                    left is right or is_run or is_longer
-                ):
-                    yield left, right
-        if left.normalized:
-            yield from ((left, inner) for inner in early if inner.content in left.content)
+def _is_cut_first(left: Added, right: Added) -> bool:
+    """By both: llama.cpp cuts out the longest token first, wherever in the text it stands."""
+    is_run = len(set(left.content + right.content)) == 1
+    is_longer = len(left.content.encode()) > len(right.content.encode())
+    return left.normalized == right.normalized and (left is right or is_run or is_longer)

@@ -6,11 +6,11 @@ r"""World's text format, which RWKV-LM, rwkv.cpp and the `rwkv` package read.
 Their tokenizers know no added tokens, and keep id 0 for the end of a text, outside the file.
 """
 
-from collections.abc import Collection
 from pathlib import Path
 
+from ..spec.roles import cutting_keeps_ids
 from .byte_matchers import beyond_byte_matching, bytes_by_id, is_text
-from .job import ExportJob, examples
+from .job import ExportJob
 
 _MAX_TOKEN_BYTES = 900  # they build their trie by recursion, one call for each byte
 
@@ -21,21 +21,21 @@ def write(job: ExportJob, path: Path) -> None:
         del entries[0]
     elif 0 in entries:
         job.notes.append("Id 0 is an ordinary token, but RWKV-LM ends documents with id 0.")
-    hidden = [added[i] for i in _easily_missed(added.keys() & entries.keys(), entries)]
+    listed = [token for token_id, token in added.items() if token_id in entries]
 
     obstacles = list(beyond_byte_matching(job))
-    if ordinary := [token.content for token in hidden if not token.special]:
+    if missed := _first_missed(job, [token.content for token in listed if not token.special]):
         obstacles.append(
-            f"the added tokens {examples(ordinary)}, which would not be cut out before matching "
-            "(put them in the vocabulary itself)"
+            f"added tokens such as {missed!r}, which would not be cut out before matching (put "
+            "them in the vocabulary itself)"
         )
     if max(map(len, entries.values())) > _MAX_TOKEN_BYTES:
         obstacles.append(f"a token of more than {_MAX_TOKEN_BYTES} bytes")
     job.refuse(obstacles)
-    if hidden:
+    if missed := _first_missed(job, [token.content for token in listed if token.special]):
         job.notes.append(
-            "RWKV's tokenizers do not look for special tokens first, so put these in by id, not as "
-            f"text: {examples([token.content for token in hidden])}."
+            f"RWKV's tokenizers do not look for special tokens such as {missed!r} first, so put "
+            "them in by id, not as text."
         )
 
     lines = (
@@ -45,17 +45,6 @@ def write(job: ExportJob, path: Path) -> None:
     path.write_bytes("".join(lines).encode())
 
 
-def _easily_missed(added_ids: Collection[int], entries: dict[int, bytes]) -> list[int]:
-    """The added tokens that matching alone could miss, as `.<` takes the start of `<|im_end|>`."""
-    if not added_ids:
-        return []
-    tokens = entries.values()
-    ends = {data[at:] for data in tokens for at in range(1, len(data))}
-    joined, last = b"\xff".join(tokens), {data: i for i, data in entries.items()}
-
-    def is_missed(token_id: int) -> bool:
-        data = entries[token_id]
-        starts_inside = any(data[:size] in ends for size in range(1, len(data) + 1))
-        return starts_inside or last[data] != token_id or joined.count(data) > 1
-
-    return sorted(filter(is_missed, added_ids))
+def _first_missed(job: ExportJob, texts: list[str]) -> str | None:
+    """A token that matching alone could miss, as `.<` takes the start of `<|im_end|>`."""
+    return next((text for text in texts if not cutting_keeps_ids(job.definition, text)), None)

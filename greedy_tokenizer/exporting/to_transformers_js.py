@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..spec.components import Document, component_of
+from ..spec.components import Document, component_of, replace_text
+from ..spec.definition import Definition
 from ..spec.template import template_step
 from ..storage.settings import settings_of
 from .byte_matchers import missing_bytes
 from .job import ExportJob, examples
 from .js_steps import decoder_for_js, normalizer_for_js, pre_tokenizer_for_js
+from .overlaps import overlapping
 
 FILES = "tokenizer.json", "tokenizer_config.json"
 
@@ -39,8 +41,10 @@ def _document(job: ExportJob) -> Document:
         document[section] = component_of(section, steps)
     job.refuse(obstacles)
 
-    # Without a normalizer, it would look for normalized added tokens together with the others.
-    document["normalizer"] = document["normalizer"] or {"type": "Sequence", "normalizers": []}
+    if not _needs_second_cut(job.definition):
+        document["added_tokens"] = [t | {"normalized": False} for t in document["added_tokens"]]
+    elif document["normalizer"] is None:  # it makes no second cut without one
+        document["normalizer"] = {"type": "Sequence", "normalizers": []}
     # It runs no other kind of template exactly, and finds a template's tokens by name.
     names = [*engine.plan.names, *job.definition.tokens[len(engine.plan.names) :]]
     document["post_processor"] = template_step(template.slots(False), template.slots(True), names)
@@ -56,7 +60,7 @@ def _obstacles(job: ExportJob) -> Iterator[str]:
         yield f"its word marks ({definition.vocabulary.words.affix})"
     if engine.plan.model["type"] == "BPE":
         yield from missing_bytes(definition)
-    elif definition.unknown_id is None:
+    elif definition.unknown_id is None and not definition.drops_unknown:
         yield from (f"{part}, with no unk_token" for part in missing_bytes(definition))
     if not engine.template.is_regular:
         yield "its template, which repeats, drops or swaps texts"
@@ -64,10 +68,20 @@ def _obstacles(job: ExportJob) -> Iterator[str]:
         yield "its setting split_special_tokens (set it to False, and save again)"
     if single := [token.content for token in added if token.single_word]:
         yield f"single_word on {examples(single)}"
-    # It takes each word for the first, and each text after a normalized token.
+    # It would put that prefix before each word, and after each normalized token.
     for at, step in enumerate(definition.pre_tokenizer):
-        if step.get("prepend_scheme") == "first" and (at or any(t.normalized for t in added)):
+        if step.get("prepend_scheme") == "first" and (at or _needs_second_cut(definition)):
             yield "a prefix for the first word alone, beside word boundaries or normalized tokens"
+
+
+def _needs_second_cut(definition: Definition) -> bool:
+    """Whether it matters that normalized tokens are cut out after the normalizer has run."""
+    added = definition.added.values()
+    letters = {letter for token in added if token.normalized for letter in token.content}
+    if definition.normalizer not in ([], [replace_text("▁", " ")]):
+        return bool(letters)
+    is_ordered = any(left.normalized != right.normalized for left, right in overlapping(added))
+    return is_ordered or (bool(definition.normalizer) and not letters.isdisjoint("▁ "))
 
 
 def _config(tokenizer: Any) -> dict[str, Any]:

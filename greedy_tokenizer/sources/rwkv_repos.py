@@ -1,6 +1,5 @@
 """Reads one of RWKV's Hub repos or folders from its data, without the Python wrapper in it."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,24 +10,61 @@ from ..spec.definition import Added
 from ..storage.files import StrPath, read_json, read_text
 from ..storage.loading import blaming
 from ..storage.settings import special_tokens_in
-from .documents import Source
-from .formats.vocab_file import VocabFile
+from .formats.vocab_file import VocabFile, chat_setting
 from .vocab_files import read_vocab_file
 
-HUB_OPTIONS = "revision", "token", "cache_dir", "local_files_only", "force_download"
+_HUB_OPTIONS = "revision", "token", "cache_dir", "local_files_only", "force_download"
+_LOADING_OPTIONS = *_HUB_OPTIONS, "subfolder", "proxies", "trust_remote_code", "use_fast"
 
-_RWKV_CONFIG, _RWKV_ROLES = "tokenizer_config.json", "special_tokens_map.json"
-_RWKV_ADDED, _RWKV_VOCABS = "added_tokens.json", "*vocab*.txt"
-_RWKV_FILES = _RWKV_CONFIG, _RWKV_ROLES, _RWKV_ADDED, _RWKV_VOCABS, "*token*.py", "*.jinja"
-_RWKV_SETTINGS = "chat_template", "model_max_length", "padding_side", "truncation_side"
+_CONFIG, _ROLES, _ADDED = "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"
+_VOCABULARIES = "*vocab*.txt"
+_DOWNLOADED = _CONFIG, _ROLES, _ADDED, _VOCABULARIES, "*token*.py", "*.jinja"
+_KEPT_SETTINGS = (
+    "chat_template",
+    "clean_up_tokenization_spaces",
+    "model_max_length",
+    "padding_side",
+    "truncation_side",
+)
 
 
-def rwkv_folder(name: StrPath, options: dict[str, Any]) -> Path | None:
-    """Where the tokenizer's files are, or None if it is not RWKV's. Takes `from_pretrained`'s."""
-    hub = {option: options[option] for option in HUB_OPTIONS if option in options}
-    folder = Path(name, subfolder := options.get("subfolder") or "")
+def rwkv_arguments(name: StrPath, kwargs: dict[str, Any]) -> dict[str, Any] | None:
+    """The constructor's keywords for those of `from_pretrained`. None if it is not RWKV's."""
+    folder = _rwkv_folder(name, kwargs)
+    if folder is None:
+        return None
+    config, roles, ids = (
+        read_json(folder / file) if (folder / file).exists() else {}
+        for file in (_CONFIG, _ROLES, _ADDED)
+    )
+    with blaming(folder):
+        # As in transformers, the two older files count for less once the config lists the ids.
+        settings = _settings(roles | config if "added_tokens_decoder" in config else config | roles)
+        special = set(special_tokens_in(settings))
+        listed = {token_id: Added(text, special=text in special) for text, token_id in ids.items()}
+        listed |= {int(i): Added.of(t) for i, t in config.get("added_tokens_decoder", {}).items()}
+
+    module, kind = _wrapper_of(config)
+    names_for_zero = [settings[role] for role in ("bos_token", "eos_token") if settings.get(role)]
+    if kind == "RwkvTokenizer":
+        names_for_zero.append("<|rwkv_tokenizer_end_of_text|>")
+    source = read_vocab_file(VocabFile(_vocabulary_in(folder, module), listed, names_for_zero))
+    return {
+        "vocab": source.definition,
+        "name_or_path": str(name),
+        **source.settings,
+        **settings,
+        **chat_setting(_template_files(folder)),
+        **{key: value for key, value in kwargs.items() if key not in _LOADING_OPTIONS},
+    }
+
+
+def _rwkv_folder(name: StrPath, kwargs: dict[str, Any]) -> Path | None:
+    hub = {option: kwargs[option] for option in _HUB_OPTIONS if option in kwargs}
+    subfolder = kwargs.get("subfolder") or ""
+    folder = Path(name, subfolder)
     config = cached_file(
-        name, _RWKV_CONFIG, subfolder=subfolder, _raise_exceptions_for_missing_entries=False, **hub
+        name, _CONFIG, subfolder=subfolder, _raise_exceptions_for_missing_entries=False, **hub
     )
     if config is None:
         return folder if any(folder.glob("rwkv_vocab*.txt")) else None
@@ -36,7 +72,7 @@ def rwkv_folder(name: StrPath, options: dict[str, Any]) -> Path | None:
         return None
     if folder.is_dir():
         return folder
-    patterns = [Path(subfolder, pattern).as_posix() for pattern in _RWKV_FILES]
+    patterns = [Path(subfolder, pattern).as_posix() for pattern in _DOWNLOADED]
     return Path(snapshot_download(str(name), allow_patterns=patterns, **hub), subfolder)
 
 
@@ -45,54 +81,31 @@ def _wrapper_of(config: Any) -> tuple[str, str]:
     config = config if isinstance(config, dict) else {}
     classes = config.get("auto_map") or {}
     classes = classes.get("AutoTokenizer", []) if isinstance(classes, dict) else classes
-    module, _, kind = str(next(filter(None, classes), config.get("tokenizer_class"))).rpartition(
-        "."
-    )
+    wrapper = str(next(filter(None, classes), config.get("tokenizer_class")))
+    module, _, kind = wrapper.rpartition("--")[2].rpartition(".")  # it may be in another repo
     return module, kind
 
 
-def source_of_rwkv_folder(folder: Path) -> Source:
-    config, roles, ids = (
-        read_json(folder / name) if (folder / name).exists() else {}
-        for name in (_RWKV_CONFIG, _RWKV_ROLES, _RWKV_ADDED)
-    )
-    with blaming(folder):
-        # As in transformers, the two older files count for less once the config lists the ids.
-        given = roles | config if "added_tokens_decoder" in config else config | roles
-        settings = {
-            name: _plain_tokens(value) if name not in _RWKV_SETTINGS else value
-            for name, value in given.items()
-            if name.endswith(("_token", "_special_tokens")) or name in _RWKV_SETTINGS
-        }
-        special = set(special_tokens_in(settings))
-        listed = {i: Added(text, special=text in special) for text, i in ids.items()}
-        listed |= {int(i): Added.of(t) for i, t in config.get("added_tokens_decoder", {}).items()}
+def _settings(given: dict[str, Any]) -> dict[str, Any]:
+    def as_text(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(as_text, value))
+        return value.get("content", value) if isinstance(value, dict) else value
 
-    templates = {p.stem: read_text(p) for p in folder.glob("additional_chat_templates/*.jinja")}
-    if (default := folder / "chat_template.jinja").exists():
-        templates["default"] = read_text(default)
-    if templates:
-        only_default = templates.keys() == {"default"}
-        settings["chat_template"] = templates["default"] if only_default else templates
-
-    names = [settings[role] for role in ("bos_token", "eos_token") if settings.get(role)]
-    module, kind = _wrapper_of(config)
-    if kind == "RwkvTokenizer":
-        names.append("<|rwkv_tokenizer_end_of_text|>")
-    source = read_vocab_file(VocabFile(_vocab_path(folder, module), listed, names))
-    return replace(source, settings=source.settings | settings)
+    roles = {k: as_text(v) for k, v in given.items() if k.endswith(("_token", "_special_tokens"))}
+    return roles | {key: given[key] for key in _KEPT_SETTINGS if key in given}
 
 
-def _plain_tokens(value: Any) -> Any:
-    if isinstance(value, list):
-        return list(map(_plain_tokens, value))
-    return value.get("content", value) if isinstance(value, dict) else value
+def _template_files(folder: Path) -> dict[str, str]:
+    paths = {path.stem: path for path in folder.glob("additional_chat_templates/*.jinja")}
+    paths["default"] = folder / "chat_template.jinja"
+    return {name: read_text(path) for name, path in paths.items() if path.exists()}
 
 
-def _vocab_path(folder: Path, module: str) -> Path:
-    paths = sorted(folder.glob(_RWKV_VOCABS))
-    if len(paths) > 1:  # the wrapper names the one that it opens
-        code = "".join(read_text(path) for path in folder.glob("*.py") if path.stem == module)
+def _vocabulary_in(folder: Path, wrapper: str) -> Path:
+    paths = sorted(folder.glob(_VOCABULARIES))
+    if len(paths) > 1:  # the wrapper's text names the one that it opens
+        code = "".join(read_text(path) for path in folder.glob("*.py") if path.stem == wrapper)
         paths = [path for path in paths if f'"{path.name}"' in code.replace("'", '"')] or paths
     if len(paths) != 1:
         found = ", ".join(path.name for path in paths) or "none"

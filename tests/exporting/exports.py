@@ -22,7 +22,7 @@ const read = (path) => JSON.parse(require("fs").readFileSync(path, "utf8"));
 const files = ["tokenizer.json", "tokenizer_config.json"];
 const tokenizer = new Tokenizer(...files.map((name) => read(`${process.argv[1]}/${name}`)));
 const rows = read(0).map(([text, text_pair]) => tokenizer.encode(text, { text_pair }).ids);
-console.log(JSON.stringify(rows.map((ids) => [ids, tokenizer.decode(ids)])));
+console.log(JSON.stringify(rows.map((ids) => [ids, ids.length ? tokenizer.decode(ids) : ""])));
 """
 
 

@@ -1,4 +1,6 @@
+import re
 import sys
+from pathlib import Path
 
 import pytest
 from exports import tiny
@@ -87,3 +89,10 @@ def test_exporting_does_not_travel(saved, tmp_path):
     code = "".join(path.read_text("utf-8") for path in (tmp_path / saved).glob("*.py"))
     assert "def read_gguf" in code
     assert "ExportJob" not in code
+
+
+def test_the_commands_in_the_docs(command, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/exporting.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    lines = re.findall("\ngreedy-tokenizer (.+)", page)
+    assert [command(*line.split()).code for line in lines] == [0, 0, 0, 0]

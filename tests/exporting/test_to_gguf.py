@@ -58,7 +58,9 @@ def test_llama_cpp_gives_our_ids(name, request, tmp_path):
         "model": tiny,
         "world": lambda: GreedyTokenizerFast.from_vocab_file(real.WORLD, eos_token="\n\n"),
         "gpt2": lambda: request.getfixturevalue("gpt2"),
-        "mistral": lambda: GreedyTokenizerFast.from_vocab_file(real.MISTRAL, add_prefix_space=False),
+        "mistral": lambda: GreedyTokenizerFast.from_vocab_file(
+            real.MISTRAL, add_prefix_space=False
+        ),
     }[name]()
     model = write_model(tmp_path / "model", SIZE + 10, SIZE) if name == "model" else None
     export(tokenizer, tmp_path / "out", "gguf", model=model)
@@ -86,7 +88,11 @@ def test_a_blank_line_and_the_end_of_a_text_both_stop_rwkv(tmp_path):
     tokenizer = GreedyTokenizerFast.from_vocab_file(tmp_path / "world", eos_token="\n\n")
     export(tokenizer, tmp_path / "out", "gguf")
     keys, _ = contents(tmp_path / "out")
-    assert [keys[f"tokenizer.ggml.{role}_token_id"] for role in ("bos", "eos", "eot")] == [0, 261, 0]
+    assert [keys[f"tokenizer.ggml.{role}_token_id"] for role in ("bos", "eos", "eot")] == [
+        0,
+        261,
+        0,
+    ]
     assert keys["tokenizer.ggml.token_type"][261] == gguf.TokenType.NORMAL
 
 
@@ -132,7 +138,12 @@ def test_files_that_are_no_whole_model(tmp_path):
     (tmp_path / "cut").write_bytes(write_model(tmp_path / "whole", SIZE).read_bytes()[:-100])
     (tmp_path / "text").write_text("not a model")
     export(tiny(), tmp_path / "vocabulary", "gguf")
-    causes = {"part": "--merge", "cut": "cut short", "text": "not a GGUF", "vocabulary": "token_embd"}
+    causes = {
+        "part": "--merge",
+        "cut": "cut short",
+        "text": "not a GGUF",
+        "vocabulary": "token_embd",
+    }
     for name, cause in causes.items():
         with pytest.raises(ValueError, match=f"{name} is.*{cause}"):
             export(tiny(), tmp_path / "out", "gguf", model=tmp_path / name)

@@ -33,11 +33,11 @@ def test_added_tokens(tmp_path):
     assert export(tokenizer, tmp_path / "safe", "rwkv") == []
     tokenizer.add_tokens(["<turn>"], special_tokens=True)  # `.<` would take its start
     (note,) = export(tokenizer, tmp_path / "noted", "rwkv")
-    assert note.endswith("by id, not as text: '<turn>'.")
+    assert "such as '<turn>' first, so put them in by id" in note
     text = "a~new!b<turn>"
     assert TRIE_TOKENIZER(tmp_path / "noted").encode(text) == tokenizer.encode(text)
     tokenizer.add_tokens(["bcd"])  # `ab` would
-    with pytest.raises(ValueError, match="the added tokens 'bcd', which"):
+    with pytest.raises(ValueError, match="added tokens such as 'bcd', which"):
         export(tokenizer, tmp_path / "refused", "rwkv")
 
 

@@ -29,11 +29,11 @@ def with_steps(**components):
     return lambda: edited(tiny(sorted(pairs)), **steps)
 
 
-def with_added(make):
+def with_added(make, *tokens):
     def made():
         tokenizer = make()
         flagged = AddedToken("<m>", lstrip=True, rstrip=True, normalized=False)
-        tokenizer.add_tokens(["señor", "č", "xyz<m", flagged])
+        tokenizer.add_tokens([*tokens] or ["señor", "č", "xyz<m", flagged])
         return tokenizer
 
     return made
@@ -43,12 +43,13 @@ FAITHFUL = {
     "world": lambda: GreedyTokenizerFast.from_vocab_file(real.WORLD, eos_token="\n\n"),
     "byte-level with added tokens": with_added(small_roberta),
     "byte-level in words": lambda: small_roberta(keep_word_boundaries=True, add_prefix_space=True),
-    "mistral": mock("mistral"),
+    "mistral": with_added(mock("mistral"), "COVID", "\r\r"),
     "bert": mock("bert"),
     "whole words": mock("wordlevel"),
     "holes and duplicates": with_added(lambda: tiny(bos_token="<s>", add_bos_token=True)),
     "retired": lambda: edited(tiny(), retired=frozenset([258, 261])),
     "unknown text": lambda: GreedyTokenizerFast(vocab=["a", "b", "ab", " "], unk_token="<?>"),
+    "dropped text": lambda: edited(GreedyTokenizerFast(vocab=[*"aeio ", "ab"]), drops_unknown=True),
     "lowercase": with_steps(normalizer=normalizers.Lowercase()),
     "strip": with_steps(normalizer=normalizers.Strip()),
     "replace": with_steps(normalizer=normalizers.Replace(Regex(r"\s{2,}"), " ")),
@@ -64,6 +65,7 @@ REFUSED = {
     r"word marks \(</w>\)": mock("suffix"),
     "missing bytes.*no unk_token": lambda: GreedyTokenizerFast(vocab=["a"]),
     "single_word on 'w'": lambda: tiny(mask_token=AddedToken("w", single_word=True)),
+    "first word alone": with_added(mock("mistral"), "two words"),
     "split_special_tokens": lambda: tiny(split_special_tokens=True),
     "Replace step": with_steps(normalizer=normalizers.Replace("a", "$&")),
     "Split step": with_steps(pre_tokenizer=pre_tokenizers.Split(".", "merged_with_next")),

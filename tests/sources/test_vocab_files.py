@@ -1,6 +1,7 @@
 import json
 from base64 import b64encode
 
+import gguf
 import pytest
 import real
 import sentencepiece
@@ -11,6 +12,9 @@ from greedy_tokenizer import GreedyTokenizerFast
 WORLD = "1 'a' 1\n2 ' ' 1\n3 \"a'\" 2\n4 b'\\xe4' 1\n5 b'\\xbd\\xa0' 2\n6 '\\n' 1\n7 'é ' 3\n"
 TOKENS = [b"a", b" ", b"a'", b"\xe4", b"\xbd\xa0", b"\n", "é ".encode()]
 RANKS = "".join(f"{b64encode(token).decode()} {rank}\n" for rank, token in enumerate(TOKENS, 1))
+LITERALS = "".join(f"{token!r}\n" for token in [b"<s>", *TOKENS])
+WEB_RWKV = json.dumps(dict(enumerate(["a", " ", "a'", [228], [189, 160], "\n", "é "], 1)), indent=1)
+RWKV_FILES = {"world": WORLD, "rwkv5": LITERALS, "web-rwkv": WEB_RWKV}
 AS_SAVED = {
     "clean": lambda text: text,
     "crlf": lambda text: text.replace("\n", "\r\n"),
@@ -27,11 +31,72 @@ def write(folder, content, name="VOCAB.TXT"):
 
 
 @pytest.mark.parametrize("saved", AS_SAVED.values(), ids=AS_SAVED)
-@pytest.mark.parametrize("content", [WORLD, RANKS], ids=["world", "tiktoken"])
-def test_line_formats(cls, tmp_path, content, saved):
+@pytest.mark.parametrize("content", [*RWKV_FILES.values(), RANKS], ids=[*RWKV_FILES, "tiktoken"])
+def test_formats_that_list_bytes(cls, tmp_path, content, saved):
     tokenizer = cls.from_vocab_file(write(tmp_path, saved(content)))
     assert tokenizer.encode("a a'你\né ") == [1, 2, 3, 4, 5, 6, 7]
-    assert tokenizer.eos_token_id == (0 if content == WORLD else None)
+    assert tokenizer.eos_token_id == (None if content == RANKS else 0)
+
+
+@pytest.mark.parametrize("content", RWKV_FILES.values(), ids=RWKV_FILES)
+def test_eos_token_names_id_0_unless_it_is_a_token(cls, tmp_path, content):
+    path = write(tmp_path, content)
+    default = "<s>" if content == LITERALS else "<|endoftext|>"
+    for eos, eos_id, zero in ("a'", 3, default), ("<｜eñd｜>", 0, "<｜eñd｜>"), ("č", 0, "č"):
+        tokenizer = cls.from_vocab_file(path, eos_token=eos)
+        assert (tokenizer.eos_token_id, len(tokenizer)) == (eos_id, 8)
+        assert (tokenizer.bos_token_id, tokenizer.pad_token_id) == (0, 0)
+        assert tokenizer.encode(f"a{eos}{zero}") == [1, eos_id, 0]
+        assert tokenizer.decode([0]) == zero
+
+
+def test_a_file_that_lists_the_usual_name_of_id_0_keeps_its_id(cls, tmp_path):
+    tokenizer = cls.from_vocab_file(write(tmp_path, WORLD + "8 '<|endoftext|>' 13"))
+    assert tokenizer.encode("<|endoftext|><|rwkv_tokenizer_end_of_text|>") == [8, 0]
+
+
+def test_special_tokens_with_their_ids(cls, tmp_path):
+    path, ids = write(tmp_path, RANKS), {"<|endoftext|>": 9, "<|fim prefix|>": 12}
+    tokenizer = cls.from_vocab_file(path, special_tokens=ids, eos_token="<|endoftext|>")
+    tokenizer.save_pretrained(tmp_path / "saved")
+    for each in tokenizer, cls.from_pretrained(tmp_path / "saved"):
+        assert (each.encode("a<|fim prefix|>"), each.eos_token_id, len(each)) == ([1, 12], 9, 13)
+        assert each.decode([1, 8, 9, 12], skip_special_tokens=True) == "a"
+    for wrong, cause in ({"<s>": 1}, "contradicts"), ({"<s>": -1}, "negative"), (["<s>"], "dict"):
+        with pytest.raises((TypeError, ValueError), match=cause):
+            cls.from_vocab_file(path, special_tokens=wrong)
+
+
+def test_a_table_from_id_to_byte_level_token(cls, tmp_path):
+    path = write(tmp_path, json.dumps({0: "a", 1: "Ġa"}))
+    assert cls.from_vocab_file(path).encode("a a") == [0, 1]
+
+
+def write_gguf(path, kind):
+    """As llama.cpp's converter writes World."""
+    writer = gguf.GGUFWriter(path, "rwkv7")
+    writer.add_tokenizer_model(kind)
+    writer.add_token_list(["<s>", *(repr(t)[2:-1] for t in [*TOKENS, b"\\'\""]), "[PAD9]"])
+    writer.add_token_types([gguf.TokenType.CONTROL, *[1] * 8, gguf.TokenType.UNUSED])
+    writer.add_bos_token_id(0)
+    writer.add_eos_token_id(0)
+    writer.add_eot_token_id(6)
+    writer.add_chat_template("rwkv-world")
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.close()
+    return path
+
+
+def test_gguf(cls, tmp_path):
+    tokenizer = cls.from_vocab_file(write_gguf(tmp_path / "model", "rwkv"))
+    assert tokenizer.encode("<s>a a'你\né \\'\"") == list(range(9))
+    assert (len(tokenizer), tokenizer.eos_token_id, tokenizer.eot_token_id) == (9, 0, 6)
+    assert tokenizer.chat_template is None
+    with pytest.raises(ValueError, match="other: its tokenizer is of the type 'gpt2'"):
+        cls.from_vocab_file(write_gguf(tmp_path / "other", "gpt2"))
+    with pytest.raises(ValueError, match="cut short"):
+        cls.from_vocab_file(write(tmp_path, (tmp_path / "model").read_bytes()[:150]))
 
 
 @pytest.mark.parametrize("saved", AS_SAVED.values(), ids=AS_SAVED)
@@ -50,6 +115,13 @@ def test_json(cls, tmp_path, vocab, saved):
         (WORLD + "8 'a'*2 2", "line 8: expected"),
         (WORLD + "8 '\\xZZ' 1", "line 8"),
         (WORLD + "999999999 'b' 1", "line 8.*limit"),
+        (LITERALS + "__import__('os').getcwd()", "line 9: expected a quoted token"),
+        ('{"1": "a", "2": [256]}', "entry '2' must be"),
+        ('{"1": "a", "2": 3}', "entry '2' must be"),
+        ('{"1": "a", "01": "b"}', "entry '01' must be"),
+        ('{"1": "a", "999999999": "b"}', "limit"),
+        ("[PAD]\n[unused0]\n[UNK]\nthe\n##s\n", "BERT's WordPiece vocab.txt"),
+        ("<s>\n<pad>\nthe\n", "A plain list of tokens"),
         (RANKS + "YWJj", "line 8: expected a base64"),
         (RANKS + "YWJjZ 8", "line 8"),
         (WORLD.encode("utf-16"), "line 1: not UTF-8"),

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...spec.definition import Added
 from ..documents import Source
-from .vocab_file import VocabFile, source_of_bytes
+from .vocab_file import VocabFile, chat_setting, source_of_bytes
 
 GGUF_ROLES = {
     "bos_token": "tokenizer.ggml.bos_token_id",
@@ -59,22 +59,17 @@ def read_gguf(file: VocabFile) -> Source | None:
         elif kind != kinds.UNUSED:
             entries[token_id] = _GGUF_ESCAPE.sub(_unescaped, name.encode())
 
-    texts = {i: data.decode(errors="ignore") for i, data in entries.items()}
-    texts |= {i: token.content for i, token in added.items()}
-    roles = {
-        role: texts[values[key]] for role, key in GGUF_ROLES.items() if values.get(key) in texts
-    }
-    source = source_of_bytes(entries, added, **roles)
-    # Where the key holds no Jinja, it names one of llama.cpp's own templates.
-    prefix = "tokenizer.chat_template"
+    source = source_of_bytes(entries, added)
+    for role, key in GGUF_ROLES.items():
+        if values.get(key) in added or entries.get(values.get(key, -1)):
+            source.settings[role] = source.definition.text_of(values[key])
     templates = {
-        key[len(prefix) + 1 :] or "default": template
+        match[1] or "default": template
         for key, template in values.items()
-        if (key + ".").startswith(prefix + ".") and "{" in template
+        # A value without Jinja names one of llama.cpp's own templates.
+        if (match := re.fullmatch(r"tokenizer\.chat_template(?:\.(.+))?", key)) and "{" in template
     }
-    if templates:
-        only_default = templates.keys() == {"default"}
-        source.settings["chat_template"] = templates["default"] if only_default else templates
+    source.settings.update(chat_setting(templates))
     return source
 
 

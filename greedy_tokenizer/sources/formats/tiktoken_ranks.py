@@ -2,6 +2,7 @@
 
 import re
 from base64 import b64decode
+from dataclasses import replace
 
 from ..documents import Source
 from .vocab_file import VocabFile, source_of_bytes
@@ -14,4 +15,4 @@ def read_tiktoken(file: VocabFile) -> Source | None:
         return int(rank), b"" if token == "=" else b64decode(token, validate=True)
 
     entries = file.entries(_RANK_LINE, "a base64 token and its rank", parse)
-    return source_of_bytes(entries, {}) if entries else None
+    return replace(source_of_bytes(entries, {}), is_bare_bpe=True) if entries else None

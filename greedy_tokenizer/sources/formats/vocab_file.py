@@ -89,3 +89,10 @@ def source_of_rwkv(file: VocabFile, entries: dict[int, bytes], *own_name: str) -
     zero = file.listed.get(0, Added(free))
     roles = dict.fromkeys(["bos_token", "eos_token", "pad_token"], zero.content)
     return source_of_bytes(entries, {0: zero}, **roles)
+
+
+def chat_setting(templates: dict[str, str]) -> dict[str, Any]:
+    only_default = templates.keys() == {"default"}
+    return (
+        {"chat_template": templates["default"] if only_default else templates} if templates else {}
+    )
