@@ -1,10 +1,13 @@
 """Builds a repo's files, and tries them the way their users will."""
 
+import atexit
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -53,10 +56,18 @@ def _can_encode(tokenizer: Any, text: str) -> bool:
     return True
 
 
+@cache
+def _modules_cache() -> str:
+    """One for all repos, so that the kernel is compiled once. It is not the user's own."""
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
 def _try_loading(files: dict[str, bytes], texts: list[str], expected: list[list[int]]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         replace_files(Path(scratch, "repo"), files)
-        environment = os.environ | {"HF_MODULES_CACHE": f"{scratch}/modules", "HF_HUB_OFFLINE": "1"}
+        environment = os.environ | {"HF_MODULES_CACHE": _modules_cache(), "HF_HUB_OFFLINE": "1"}
         child = subprocess.run(
             [sys.executable, "-c", _LOAD, "repo"],
             input=json.dumps(texts),
@@ -66,7 +77,7 @@ def _try_loading(files: dict[str, bytes], texts: list[str], expected: list[list[
             text=True,
         )
     if child.returncode:
-        reason = child.stderr.strip().rpartition("\n")[2].replace(scratch, "")
+        reason = child.stderr.strip().rpartition("\n")[2].replace(_modules_cache(), "")
         raise ValueError(f"the built repo does not load: {reason}")
     for how, ids in zip(
         ("with", "without"), json.loads(child.stdout.splitlines()[-1]), strict=True
