@@ -5,9 +5,11 @@ care. So `Whitespace` becomes a `Split`. Each function gives None for a step tha
 """
 
 import re
+from collections.abc import Iterable
 
 from ..matching.trie_regex import escape
 from ..spec.components import Step, byte_level, metaspace, replace_regex, replace_text, split
+from ..spec.spelling import ALPHABET, to_byte_level
 
 _SAME_NORMALIZERS = {"NFC", "NFD", "NFKC", "NFKD", "Prepend", "StripAccents"}
 _SAME_DECODERS = {"BPEDecoder", "ByteFallback", "ByteLevel", "Fuse", "Strip", "WordPiece"}
@@ -79,6 +81,19 @@ def decoder_for_js(step: Step) -> list[Step] | None:
         case "Metaspace":
             return [step]
     return [step] if step["type"] in _SAME_DECODERS else None
+
+
+def with_added_as_bytes(decoder: list[Step], added: Iterable[str]) -> list[Step]:
+    """Among other steps, its ByteLevel decoder makes NUL of each letter that spells no byte."""
+    at = next((at for at, step in enumerate(decoder) if step["type"] == "ByteLevel"), None)
+    if at is None or len(decoder) == 1:
+        return decoder
+    respellings = [
+        replace_regex(rf"\A{escape(text)}\z", to_byte_level(text.encode()))
+        for text in added
+        if not set(text).issubset(ALPHABET)
+    ]
+    return [*decoder[:at], *respellings, *decoder[at:]]
 
 
 def _regex_of(step: Step) -> str | None:

@@ -11,7 +11,7 @@ from ..spec.template import template_step
 from ..storage.settings import settings_of
 from .byte_matchers import missing_bytes
 from .job import ExportJob, examples
-from .js_steps import decoder_for_js, normalizer_for_js, pre_tokenizer_for_js
+from .js_steps import decoder_for_js, normalizer_for_js, pre_tokenizer_for_js, with_added_as_bytes
 from .overlaps import overlapping
 
 FILES = "tokenizer.json", "tokenizer_config.json"
@@ -27,6 +27,7 @@ def write(job: ExportJob, path: Path) -> None:
 def _document(job: ExportJob) -> Document:
     engine, obstacles = job.tokenizer.engine, list(_obstacles(job))
     document, sections, template = engine.plan.document(), engine.plan.sections(), engine.template
+    sections["decoder"] = with_added_as_bytes(sections["decoder"], job.definition.added_ids)
     rewriters = {
         "normalizer": normalizer_for_js,
         "pre_tokenizer": pre_tokenizer_for_js,

@@ -33,7 +33,7 @@ def with_added(make, *tokens):
     def made():
         tokenizer = make()
         flagged = AddedToken("<m>", lstrip=True, rstrip=True, normalized=False)
-        tokenizer.add_tokens([*tokens] or ["señor", "č", "xyz<m", flagged])
+        tokenizer.add_tokens([*tokens] or ["señor", "č", "你 好", "xyz<m", flagged])
         return tokenizer
 
     return made
