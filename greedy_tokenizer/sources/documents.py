@@ -33,8 +33,8 @@ class RefusalError(ValueError):
 
 def refusal(part: str) -> RefusalError:
     return RefusalError(
-        f"cannot mock this tokenizer faithfully: {part}. If its vocabulary alone is enough, pass "
-        "that as vocab=."
+        f"cannot mock this tokenizer faithfully: {part}. If you can do without that part, mock "
+        "its backend_tokenizer, or pass its vocabulary alone as vocab=."
     )
 
 
@@ -61,10 +61,15 @@ def source_of_document(document: Document, manifest: dict[str, Any] | None = Non
         raise refusal(f"its model is of the unknown type {kind}")
     words = _word_rule(kind, model)
     vocabulary = Vocabulary(tuple(tokens), "byte-level" if mappings else "text", words)
-    if not mappings:
-        _check_byte_fallback(vocabulary, bool(model.get("byte_fallback")))
-    source = _with_unknown(Definition(vocabulary, added_in(document), unknown_id, **sections))
-    return replace(source, encode=_stock_encoding(document))
+    definition = Definition(
+        vocabulary,
+        added_in(document),
+        unknown_id,
+        retired=_idle_bytes(vocabulary, bool(model.get("byte_fallback"))),
+        drops_unknown=kind == "BPE" and words.kind == "none" and model.get("unk_token") is None,
+        **sections,
+    )
+    return replace(_with_unknown(definition), encode=_stock_encoding(document))
 
 
 def _stock_encoding(document: Document) -> Callable[[str], list[int]]:
@@ -98,11 +103,14 @@ def _word_rule(kind: str, model: Step) -> WordRule:
     return WordRule("whole" if kind == "WordLevel" else "none")
 
 
-def _check_byte_fallback(vocabulary: Vocabulary, falls_back: bool) -> None:
-    if vocabulary.words.kind != "none":
-        if falls_back:
-            raise refusal("its model has byte fallback together with a word prefix or suffix")
-    elif not falls_back and (token := next(filter(is_byte_token, vocabulary.tokens), None)):
-        raise refusal(f"its model has no byte fallback, so its token {token} is not a byte")
-    elif vocabulary.needs_byte_backend:
-        raise refusal("its model's byte fallback lacks some of the bytes")
+def _idle_bytes(vocabulary: Vocabulary, falls_back: bool) -> frozenset[int]:
+    """The byte pieces, such as `<0x41>`, of a model that never falls back to them."""
+    if vocabulary.spelling == "byte-level":
+        return frozenset()
+    if falls_back and vocabulary.words.kind != "none":
+        raise refusal("its model has byte fallback together with a word prefix or suffix")
+    if vocabulary.needs_byte_backend:
+        raise refusal("its model has pieces for some of the bytes, but not for all")
+    if falls_back or vocabulary.words.kind != "none":
+        return frozenset()
+    return frozenset(i for i, token in enumerate(vocabulary.tokens) if is_byte_token(token))

@@ -4,19 +4,16 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from ..spec.components import BYTE_FALLBACK, FUSE, STRIP_FIRST_SPACE, Step, metaspace, replace_text
+from ..matching.lexicon import lexicon_of
 from ..spec.definition import Definition
-from ..spec.prefix_space import SENTENCEPIECE_SPACE, adds_prefix, with_prefix_space
+from ..spec.prefix_space import with_prefix_space
 from ..spec.template import Template, renumbered
-from ..storage.settings import LISTED, NAMED, renamed_tokens, special_tokens_in
+from ..storage.settings import NAMED_ROLES, ROLE_LIST, renamed_tokens, special_tokens_in
 from .documents import Source, refusal
+from .spaces import with_spaces_settled
+from .word_boundaries import has_word_boundaries, with_word_boundaries
 
 ProcToken = Callable[[int, str, bool], str]
-
-_TO_SPACE, _FROM_SPACE = (
-    replace_text(SENTENCEPIECE_SPACE, " "),
-    replace_text(" ", SENTENCEPIECE_SPACE),
-)
 
 
 def make_greedy(
@@ -30,32 +27,49 @@ def make_greedy(
     """The keywords that construct the greedy tokenizer."""
     substitute_space = overrides.pop("substitue_space", substitute_space)  # the original's spelling
     definition, settings = source.definition, dict(source.settings)
-    if proc_token is not None:
-        definition, new_names = _respelled(
-            definition, proc_token, set(map(str, special_tokens_in(settings)))
+    if source.is_greedy and keep_word_boundaries and not has_word_boundaries(definition):
+        raise ValueError(
+            "there are no word boundaries to keep: this is a bare vocabulary, or a tokenizer that "
+            "is already greedy over the whole text. Mock the original tokenizer with that option."
         )
+    if proc_token is not None:
+        definition, new_names = _respelled(definition, proc_token, _roles_in(settings))
         settings = renamed_tokens(settings, new_names)
-    if not source.is_greedy and _spells_spaces(definition):
-        definition = replace(definition, decoder=_byte_joining(definition))
-        if substitute_space:
-            definition = _with_real_spaces(definition)
+        if languages := settings.get("language_tokens"):
+            settings["language_tokens"] = {k: new_names.get(v, v) for k, v in languages.items()}
+    if not source.is_greedy:
+        # A stock tokenizer's roles are spelled as its tokens are, and ours as text.
+        ids = {name: definition.id_of(name) for name in _roles_in(settings)}
+        texts = {name: definition.text_of(i) for name, i in ids.items() if i is not None}
+        settings = renamed_tokens(settings, texts)
+        definition = with_spaces_settled(definition, substitute_space)
     if add_prefix_space is not None:
         definition = with_prefix_space(definition, add_prefix_space)
     if not source.is_greedy:
-        definition = replace(definition, source_words=definition.pre_tokenizer)
-    if not (source.is_greedy or keep_word_boundaries or definition.vocabulary.words.kind != "none"):
-        definition = replace(definition, pre_tokenizer=_without_splitting(definition.pre_tokenizer))
+        definition = with_word_boundaries(definition, keep_word_boundaries)
+    if definition.drops_unknown and (
+        overrides.get("unk_token") or lexicon_of(definition).covers_all_text
+    ):
+        definition = replace(definition, drops_unknown=False)
+    return {"vocab": definition, **_with_overrides(definition, settings, overrides)}
 
-    if isinstance(overrides.get(NAMED), list | tuple):
-        overrides[LISTED] = overrides.pop(NAMED)
+
+def _roles_in(settings: dict[str, Any]) -> set[str]:
+    return set(map(str, special_tokens_in(settings)))
+
+
+def _with_overrides(
+    definition: Definition, settings: dict[str, Any], overrides: dict[str, Any]
+) -> dict[str, Any]:
+    if isinstance(overrides.get(NAMED_ROLES), list | tuple):
+        overrides[ROLE_LIST] = overrides.pop(NAMED_ROLES)
     template = Template(definition.post_processor)
     for role, edge in ("bos", template.before), ("eos", template.after):
         if overrides.get(f"{role}_token") and template.is_plain() and edge:
             settings[f"add_{role}_token"] = True  # the new token takes the old one's place
     # Making these special would change the source's ids: GPT-2 is often padded with `!`.
-    ordinary = set(map(str, special_tokens_in(settings))) - definition.added_ids.keys()
-    ordinary -= {settings.get("unk_token"), *map(str, special_tokens_in(overrides))}
-    return {"vocab": definition, "_ordinary_tokens": sorted(ordinary), **settings, **overrides}
+    ordinary = _roles_in(settings) - definition.added_ids.keys() - _roles_in(overrides)
+    return {"_ordinary_tokens": sorted(ordinary), **settings, **overrides}
 
 
 def _respelled(
@@ -80,85 +94,7 @@ def _respelled(
     result = replace(definition, vocabulary=replace(vocabulary, tokens=tokens), added=added)
     if result.vocabulary.needs_byte_backend != vocabulary.needs_byte_backend:
         raise refusal("proc_token leaves only some of the byte tokens")
-    if new_names and definition.post_processor:
-        result = replace(result, post_processor=renumbered(definition.post_processor, {}, new))
+    for section in "post_processor", "target_post_processor":
+        if new_names and (steps := getattr(definition, section)):
+            result = replace(result, **{section: renumbered(steps, {}, new)})
     return result, new_names
-
-
-def _spells_spaces(definition: Definition) -> bool:
-    steps = definition.normalizer + definition.pre_tokenizer
-    return definition.vocabulary.spelling == "text" and any(
-        step == _FROM_SPACE or step.get("replacement") == SENTENCEPIECE_SPACE for step in steps
-    )
-
-
-def _byte_joining(definition: Definition) -> list[Step]:
-    """The same decoding, in the one form that grammar engines know and that we run fastest."""
-    steps = definition.decoder or [metaspace(SENTENCEPIECE_SPACE)]
-    others = [step for step in steps if step.get("replacement") != SENTENCEPIECE_SPACE]
-    usual = _TO_SPACE, BYTE_FALLBACK, FUSE, STRIP_FIRST_SPACE
-    if definition.vocabulary.words.kind != "none" or any(step not in usual for step in others):
-        return steps
-    strips = STRIP_FIRST_SPACE in steps or any(map(adds_prefix, steps))
-    return list(usual if strips else usual[:-1])
-
-
-def _with_real_spaces(definition: Definition) -> Definition:
-    def respell(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: respell(item) for key, item in value.items()}
-        return value.replace(SENTENCEPIECE_SPACE, " ") if isinstance(value, str) else value
-
-    # The source cannot tell a `▁` in the text from a space, so neither do we.
-    normalizer = [
-        _TO_SPACE if step == _FROM_SPACE else respell(step) for step in definition.normalizer
-    ]
-    if _FROM_SPACE not in definition.normalizer:
-        normalizer.append(_TO_SPACE)
-    vocabulary = definition.vocabulary
-    # An added `▁▁` of the vocabulary stands for spaces, which only matching can find.
-    listed = range(len(vocabulary.tokens))
-    added = {
-        i: t
-        for i, t in definition.added.items()
-        if t.special or SENTENCEPIECE_SPACE not in t.content or i not in listed
-    }
-    tokens = tuple(
-        t if i in added else t.replace(SENTENCEPIECE_SPACE, " ")
-        for i, t in enumerate(vocabulary.tokens)
-    )
-    decoder = definition.decoder
-    return replace(
-        definition,
-        vocabulary=replace(vocabulary, tokens=tokens),
-        added=added,
-        normalizer=normalizer,
-        pre_tokenizer=[respell(step) for step in definition.pre_tokenizer],
-        decoder=decoder if decoder[:1] == [_TO_SPACE] else [_FROM_SPACE, *decoder],
-    )
-
-
-def _without_splitting(steps: list[Step]) -> list[Step]:
-    """A splitter stays if it drops text, or if a later step gives each of its words a prefix."""
-    kept: list[Step] = []
-    for step in reversed(steps):
-        if any(map(adds_prefix, kept)):
-            kept.insert(0, step)
-        elif step["type"] == "ByteLevel":
-            kept.insert(0, step | {"use_regex": False})
-        elif step["type"] == "Metaspace":
-            # After a splitter this splits nothing, but tokenizers 1.0 insists on it.
-            follows_splitter = adds_prefix(step) and step is not steps[0]
-            if adds_prefix(step) or step["replacement"] != " ":
-                kept.insert(0, step | {"split": step["split"] and follows_splitter})
-        elif _drops_text(step):
-            kept.insert(0, step)
-    return kept
-
-
-def _drops_text(step: Step) -> bool:
-    if step["type"] in ("Digits", "FixedLength", "UnicodeScripts"):
-        return False
-    # GPT-style patterns match every character, so keeping only their matches drops nothing.
-    matches_all = step.get("invert") and r"\s+(?!\S)" in step["pattern"].get("Regex", "")
-    return step.get("behavior", "Removed") == "Removed" and not matches_all

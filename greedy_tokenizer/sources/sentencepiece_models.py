@@ -1,51 +1,118 @@
-"""Reads a SentencePiece model."""
+"""Reads a SentencePiece model, and repeats its normalizing with stock steps."""
 
 from base64 import b64encode
 from dataclasses import replace
 from importlib import import_module
+from typing import Any
 
-from ..spec.components import Document, Step, component_of, metaspace, replace_regex, replace_text
+from ..spec.components import (
+    Document,
+    Step,
+    component_of,
+    metaspace,
+    replace_regex,
+    replace_text,
+    stock_component,
+)
 from ..spec.definition import Added
+from ..spec.literals import keeping_whole
 from ..spec.prefix_space import SENTENCEPIECE_SPACE
 from .documents import Source, refusal, source_of_document
+from .spaces import FROM_SPACE, joining_bytes
 
-_UNKNOWN, _CONTROL = 2, 3  # types of piece
+_UNKNOWN, _CONTROL, _USER_DEFINED, _UNUSED = 2, 3, 4, 5  # types of piece
+_HIDING = "\ufdd3"  # Unicode keeps this character for programs' own use
+_RULES_TRIED = 2000
 
 
-def source_of_sentencepiece(serialized: bytes, tokens: list[str] | None = None) -> Source:
+def source_of_sentencepiece(
+    serialized: bytes, tokens: list[str] | None = None, prefix_scheme: str = "first"
+) -> Source:
     """`tokens` is the vocabulary by id, where a tokenizer numbers the pieces its own way."""
-    # By name, or transformers would require it of remote code.
+    # By name, or transformers would require them of remote code.
     model = import_module("sentencepiece.sentencepiece_model_pb2").ModelProto.FromString(serialized)
+    processor = import_module("sentencepiece").SentencePieceProcessor(model_proto=serialized)
     spec, trainer = model.normalizer_spec, model.trainer_spec
     if trainer.treat_whitespace_as_suffix or not spec.escape_whitespaces:
         raise refusal("its SentencePiece model does not write spaces as a leading ▁")
-    normalizer: list[Step] = []
-    if spec.precompiled_charsmap:
-        charsmap = b64encode(spec.precompiled_charsmap).decode()
-        normalizer.append({"type": "Precompiled", "precompiled_charsmap": charsmap})
-    if spec.remove_extra_whitespaces:
-        normalizer += [replace_regex(r"\A +| +\z", ""), replace_regex(" {2,}", " ")]
-    normalizer.append(replace_text(" ", SENTENCEPIECE_SPACE))
-    if spec.add_dummy_prefix:
-        normalizer.append({"type": "Prepend", "prepend": SENTENCEPIECE_SPACE})
-
     tokens = tokens or [piece.piece for piece in model.pieces]
     ids = {token: token_id for token_id, token in enumerate(tokens)}
-    special = [p for p in model.pieces if p.type in (_UNKNOWN, _CONTROL) and p.piece in ids]
+    pieces: dict[int, list[str]] = {kind: [] for kind in range(1, 7)}
+    for piece in model.pieces:
+        if piece.piece in ids:
+            pieces[piece.type].append(piece.piece)
+
+    whole, special = pieces[_USER_DEFINED], pieces[_UNKNOWN] + pieces[_CONTROL]
+    normalizer = _hiding(whole, _character_steps(model, processor)) + _space_steps(spec)
+    pre_tokenizer = [metaspace(SENTENCEPIECE_SPACE, prefix_scheme)] if spec.add_dummy_prefix else []
+    pre_tokenizer += [keeping_whole(whole)] if whole else []
     document: Document = {
         "model": {
             "type": "Unigram",
             "vocab": [(token, 0) for token in tokens],
-            "unk_id": next((ids[piece.piece] for piece in special if piece.type == _UNKNOWN), None),
+            "unk_id": next(map(ids.get, pieces[_UNKNOWN]), None),
             "byte_fallback": trainer.byte_fallback,
         },
-        "added_tokens": [{"id": ids[p.piece], **Added(p.piece)._asdict()} for p in special],
         "normalizer": component_of("normalizer", normalizer),
-        "decoder": metaspace(SENTENCEPIECE_SPACE, "always" if spec.add_dummy_prefix else "never"),
+        "pre_tokenizer": component_of("pre_tokenizer", pre_tokenizer),
+        "decoder": component_of("decoder", joining_bytes(spec.add_dummy_prefix)),
     }
     source = source_of_document(document)
+    definition = replace(
+        source.definition,
+        added={ids[name]: source.definition.cut_for_prefix(Added(name)) for name in special},
+        retired=source.definition.retired | {ids[name] for name in pieces[_UNUSED]},
+    )
     roles = {f"{role}_token": getattr(trainer, f"{role}_piece") for role in ("bos", "eos", "pad")}
-    controls = {piece.piece for piece in special}
-    source.settings.update({role: token for role, token in roles.items() if token in controls})
-    processor = import_module("sentencepiece").SentencePieceProcessor(model_proto=serialized)
-    return replace(source, encode=processor.encode)
+    roles = {role: token for role, token in roles.items() if token in special}
+    return Source(definition, source.settings | roles, encode=processor.encode)
+
+
+def _character_steps(model: Any, processor: Any) -> list[Step]:
+    charsmap = model.normalizer_spec.precompiled_charsmap
+    if not charsmap:
+        return []
+    steps = [{"type": "Precompiled", "precompiled_charsmap": b64encode(charsmap).decode()}]
+    # The stock step misses most rules that span several characters. NFKC's all compose a letter.
+    if "ệ" in processor.normalize("e\u0323\u0302"):
+        steps = [{"type": "NFC"}, *steps, {"type": "NFC"}]
+    if model.normalizer_spec.name == "user_defined":
+        _check_rules(model, steps)
+    return steps
+
+
+def _check_rules(model: Any, steps: list[Step]) -> None:
+    normalizer = import_module("sentencepiece").SentencePieceNormalizer
+    rules = normalizer(model_proto=model.SerializeToString()).decompile()
+    rules = [(old, new) for old, new in rules if len(old) > 1]
+    stock = stock_component("normalizer", steps)
+    for old, new in rules[:: len(rules) // _RULES_TRIED + 1]:
+        if stock.normalize_str(old) != new:
+            raise refusal(f"no stock step repeats its normalization rule from {old!r} to {new!r}")
+
+
+def _hiding(whole: list[str], steps: list[Step]) -> list[Step]:
+    """User-defined pieces are not normalized, so those that would be get a stand-in meanwhile."""
+    if not steps:
+        return []
+    stock = stock_component("normalizer", steps)
+    texts = [piece.replace(SENTENCEPIECE_SPACE, " ") for piece in whole]
+    changed = [text for text in texts if stock.normalize_str(text) != text]
+    changed.sort(key=len, reverse=True)
+    stand_ins = {text: f"{_HIDING}{n}{_HIDING}" for n, text in enumerate(changed)}
+    return [
+        *(replace_text(text, stand_in) for text, stand_in in stand_ins.items()),
+        *steps,
+        *(replace_text(stand_in, text) for text, stand_in in stand_ins.items()),
+    ]
+
+
+def _space_steps(spec: Any) -> list[Step]:
+    """The prefix is left to `Metaspace`: a normalizer would also put it before added tokens."""
+    if spec.remove_extra_whitespaces:
+        # A space at the start serves as the prefix, and parts the text from a token before it.
+        ends = r" +\z" if spec.add_dummy_prefix else r"\A +| +\z"
+        return [replace_regex(ends, ""), replace_regex(" {2,}", " "), FROM_SPACE]
+    if spec.add_dummy_prefix:  # which `Metaspace` skips if the text starts with a space
+        return [FROM_SPACE, replace_regex(rf"\A{SENTENCEPIECE_SPACE}", SENTENCEPIECE_SPACE * 2)]
+    return [FROM_SPACE]

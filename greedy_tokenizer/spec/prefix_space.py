@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from .components import FUSE, STRIP_FIRST_SPACE, Step, doubled_first_char, metaspace, replace_text
 from .definition import Definition
+from .literals import literals_in
 
 SENTENCEPIECE_SPACE = "▁"
 
@@ -39,7 +40,8 @@ def with_prefix_space(definition: Definition, wanted: bool) -> Definition:
             return [step for step in steps if step["type"] != "WhitespaceSplit"]
         if wanted and in_text and not any(map(adds_prefix, steps)):
             spelled = any(step.get("content") == SENTENCEPIECE_SPACE for step in normalizer)
-            return [metaspace(SENTENCEPIECE_SPACE if spelled else " "), *steps]
+            at = len(steps) - any(map(literals_in, steps[-1:]))  # those tokens are no words
+            steps.insert(at, metaspace(SENTENCEPIECE_SPACE if spelled else " "))
         return steps
 
     if not wanted:
