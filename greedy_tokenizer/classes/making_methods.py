@@ -1,6 +1,7 @@
 """The methods of both classes that make a tokenizer from another, or from a file."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 from transformers import AutoTokenizer
@@ -8,16 +9,23 @@ from transformers import AutoTokenizer
 from ..sources.documents import Source
 from ..sources.inspection import inspect_tokenizer
 from ..sources.mocking import ProcToken, make_greedy
+from ..sources.retiring import retired_for_chat
 from ..sources.retraining import train
 from ..sources.vocab_files import source_of_file
 from ..spec.definition import Added, Definition
+from ..spec.prefix_space import has_prefix_space
+from ..spec.vocabulary import WordRule
 from ..storage.files import StrPath
-from ..storage.settings import LISTED, renamed_tokens, settings_of
+from ..storage.settings import ROLE_LIST, renamed_tokens, settings_of
+from .rwkv_methods import open_rwkv
 from .saving_methods import SavingMethods
 from .vocabulary_methods import as_added
 
 
 class MakingMethods(SavingMethods):
+    # Whether some text gets other ids than from the source. None unless this was just mocked.
+    ids_differ_from_source: bool | None = None
+
     @classmethod
     def mock_tokenizer(
         cls,
@@ -26,11 +34,15 @@ class MakingMethods(SavingMethods):
         proc_token: ProcToken | None = None,
         add_prefix_space: bool | None = None,
         keep_word_boundaries: bool = False,
+        *,
+        retire_tokens: bool = True,
         **overrides: Any,
     ) -> Self:
         """A greedy tokenizer in which every id means what it does in `old_tokenizer`.
 
         It splits text differently, so a model that was trained with the old one does worse.
+        The chat template's own text keeps its ids, because the few tokens that would change them
+        are retired from matching. `retire_tokens=False` leaves them in.
 
         >>> gpt2 = AutoTokenizer.from_pretrained("openai-community/gpt2")
         >>> GreedyTokenizerFast.mock_tokenizer(gpt2).tokenize("Hello world")
@@ -42,15 +54,23 @@ class MakingMethods(SavingMethods):
             source = Source(definition, settings_of(old_tokenizer), is_greedy=True)
         else:
             source = inspect_tokenizer(old_tokenizer)
-        options = substitute_space, proc_token, add_prefix_space, keep_word_boundaries
-        return cls(**make_greedy(source, *options, **overrides))
+        return cls._from_source(
+            source,
+            substitute_space=substitute_space,
+            proc_token=proc_token,
+            add_prefix_space=add_prefix_space,
+            keep_word_boundaries=keep_word_boundaries,
+            retire_tokens=retire_tokens,
+            **overrides,
+        )
 
     @classmethod
     def from_other_pretrained(
         cls, name: StrPath, mock_kwargs: Mapping[str, Any] | None = None, **kwargs: Any
     ) -> Self:
         """Mock what `AutoTokenizer.from_pretrained(name, **kwargs)` loads."""
-        return cls.mock_tokenizer(load_other(name, **kwargs), **mock_kwargs or {})
+        other = open_rwkv(cls, name, kwargs) or load_other(name, **kwargs)
+        return cls.mock_tokenizer(other, **mock_kwargs or {})
 
     @classmethod
     def from_vocab_file(cls, path: StrPath, **kwargs: Any) -> Self:
@@ -59,7 +79,36 @@ class MakingMethods(SavingMethods):
         Takes the keywords of `mock_tokenizer`.
         """
         source = source_of_file(path, kwargs)
-        return cls(**make_greedy(source, **kwargs))
+        return cls._from_source(source, **kwargs)
+
+    @classmethod
+    def _from_source(
+        cls,
+        source: Source,
+        retire_tokens: bool = True,
+        new_special_tokens: list[Any] | None = None,
+        **options: Any,
+    ) -> Self:
+        if not retire_tokens and source.is_greedy and source.definition.retired:
+            raise ValueError(
+                "this tokenizer is greedy already, and keeps the tokens that it has retired. For "
+                "retire_tokens=False, mock the tokenizer that it was made from."
+            )
+        if new_special_tokens:
+            options[ROLE_LIST] = [
+                *(source.settings | options).get(ROLE_LIST, []),
+                *new_special_tokens,
+            ]
+        mock = cls(**make_greedy(source, **options))
+        if retire_tokens and mock.chat_template and not _matches_greedily(source):
+            retired = retired_for_chat(mock, source.encode)
+            mock._state.edit(lambda old: replace(old, retired=old.retired | retired))
+        mock.ids_differ_from_source = (
+            not _matches_greedily(source)
+            or options.get("proc_token") is not None
+            or mock.add_prefix_space != has_prefix_space(source.definition)
+        )
+        return mock
 
     def train_new_from_iterator(
         self,
@@ -79,9 +128,19 @@ class MakingMethods(SavingMethods):
         special = [token._replace(content=new_names.get(name, name)) for name, token in old.items()]
         special += [as_added(token, True) for token in new_special_tokens or []]
         settings = renamed_tokens(settings_of(self), new_names)
-        settings[LISTED] = settings.get(LISTED, []) + list(map(str, new_special_tokens or []))
+        settings[ROLE_LIST] = settings.get(ROLE_LIST, []) + list(map(str, new_special_tokens or []))
         trained = train(definition, text_iterator, vocab_size, length, special, new_names, kwargs)
         return type(self)(**{"vocab": trained, **settings})
+
+
+def _matches_greedily(source: Source) -> bool:
+    """As WordPiece does, and any tokenizer whose tokens are whole words or single letters."""
+    if source.is_greedy:
+        return not source.is_bare_bpe
+    definition, words = source.definition, source.definition.vocabulary.words
+    is_word_piece = words.max_chars != WordRule().max_chars  # BPE has no limit on a word
+    ordinary = (t for i, t in enumerate(definition.tokens) if i not in definition.added)
+    return words.kind == "whole" or is_word_piece or all(len(token) <= 1 for token in ordinary)
 
 
 def load_other(name: StrPath, **kwargs: Any) -> Any:

@@ -1,13 +1,13 @@
 """`greedy-tokenizer compare`."""
 
-from argparse import Namespace
+import json
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
-from .mock import AsJson, Revision, Source, TrustRemoteCode
+from .options import AsJson, Revision, Source, TrustRemoteCode
 
 
 class CompareCommand(TyperCommand):
@@ -24,6 +24,12 @@ class CompareCommand(TyperCommand):
 def compare(
     source: Source,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="UTF-8 text.")],
+    other: Annotated[
+        str | None,
+        typer.Option(
+            "--with", metavar="OTHER", help="Compare with this tokenizer, not with SOURCE's mocks."
+        ),
+    ] = None,
     model: Annotated[
         str | None,
         typer.Option(
@@ -39,7 +45,25 @@ def compare(
     revision: Revision = None,
     trust_remote_code: TrustRemoteCode = False,
 ) -> None:
-    """Show what going greedy costs on your text."""
-    from ..comparing.run import run
+    """Show what going greedy costs on your text, or how two tokenizers differ."""
+    from ..comparing.contenders import with_mocks, with_other
+    from ..comparing.run import bits_per_byte, compare_on
+    from ..comparing.tables import print_report
 
-    run(Namespace(**locals(), json=as_json))
+    if other is None:
+        contenders = with_mocks(source, revision, trust_remote_code)
+    else:
+        contenders = with_other(source, other, revision, trust_remote_code)
+    scores = {}
+    if model is not None:
+        from ..comparing.model_quality import load_model
+
+        loaded = load_model(model or source, trust_remote_code, None if model else revision)
+        scores = bits_per_byte(loaded, files, model_bytes, contenders)
+    report = compare_on(files, contenders)
+    for name, score in scores.items():
+        report[name]["bits_per_byte"] = score
+    if as_json:
+        print(json.dumps(report))
+    else:
+        print_report(report)

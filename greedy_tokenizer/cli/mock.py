@@ -1,20 +1,17 @@
 """`greedy-tokenizer mock`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from ..console.terminal import note, visible
 from . import token_options as tokens
-
-Source = Annotated[str, typer.Argument(metavar="SOURCE")]
-Revision = Annotated[str | None, typer.Option()]
-TrustRemoteCode = Annotated[bool, typer.Option("--trust-remote-code")]
-AsJson = Annotated[bool, typer.Option("--json")]
+from .options import Force, Revision, Source, TrustRemoteCode
 
 _OTHER_TOKENIZERS = ("vocab.json", "vocab.txt", "merges.txt", "tokenizer.model", "spiece.model")
 _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".ckpt", ".gguf", ".h5", ".msgpack", ".onnx")
+_WHISPER = "Whisper's speech pipeline needs Whisper's own tokenizer class, and fails with a mock"
 
 
 def mock(
@@ -33,6 +30,12 @@ def mock(
     no_substitute_space: Annotated[
         bool, typer.Option("--no-substitute-space", help="Keep SentencePiece's spelling of spaces.")
     ] = False,
+    no_retire_tokens: Annotated[
+        bool,
+        typer.Option(
+            "--no-retire-tokens", help="Match every token, even if the chat template's ids change."
+        ),
+    ] = False,
     bos_token: tokens.BosToken = None,
     eos_token: tokens.EosToken = None,
     unk_token: tokens.UnkToken = None,
@@ -42,17 +45,16 @@ def mock(
     mask_token: tokens.MaskToken = None,
     special_tokens: tokens.SpecialTokens = None,
     chat_template: tokens.ChatTemplate = None,
-    force: Annotated[
-        bool, typer.Option("--force", "--overwrite", help="Replace a tokenizer in OUT_DIR.")
-    ] = False,
+    force: Force = False,
     revision: Revision = None,
     trust_remote_code: TrustRemoteCode = False,
 ) -> None:
     """Save a greedy version of a tokenizer."""
     from ..console.opening import open_mock
+    from ..console.retired_tokens import named_retired_tokens
 
     settings = tokens.token_settings(
-        special_tokens,
+        None,  # those go beside the source's own, not in their place
         chat_template,
         bos_token=bos_token,
         eos_token=eos_token,
@@ -62,7 +64,6 @@ def mock(
         cls_token=cls_token,
         mask_token=mask_token,
     )
-    _check_folder(out_dir, force)
     tokenizer = open_mock(
         source,
         revision,
@@ -70,34 +71,38 @@ def mock(
         substitute_space=not no_substitute_space,
         add_prefix_space=add_prefix_space,
         keep_word_boundaries=keep_word_boundaries,
+        retire_tokens=not no_retire_tokens,
+        new_special_tokens=special_tokens,
         **settings,
     )
+    _check_folder(out_dir, tokenizer, force)
     tokenizer.save_pretrained(out_dir)
     print(visible(f"Saved a greedy tokenizer with {len(tokenizer):,} ids in {out_dir}"))
+    if retired := named_retired_tokens(tokenizer):
+        print(visible(f"Retired from matching, to split as the source does: {retired}"))
 
 
-def _check_folder(folder: Path, force: bool) -> None:
-    from ..storage.saving import CONFIG_FILE, OUTDATED, TOKENIZER_FILE, code_files
+def _check_folder(folder: Path, tokenizer: Any, force: bool) -> None:
+    """Refuses to replace a tokenizer unless forced, and says what would suffer."""
+    from ..storage.folders import replaced_names
+    from ..storage.saving import CONFIG_FILE
 
-    present = {path.name for path in folder.iterdir()} if folder.exists() else set()
-    at_risk = present & {CONFIG_FILE, TOKENIZER_FILE, *OUTDATED, *_OTHER_TOKENIZERS, *code_files()}
-    if not at_risk:
-        return
-    if any(name.lower().endswith(_WEIGHTS) for name in present):
-        problem = (
-            f"{folder} holds model weights and their tokenizer, and a model does worse with a "
-            "greedy tokenizer that it was not trained on"
+    present = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
+    at_risk = replaced_names(folder) | present.intersection(_OTHER_TOKENIZERS)
+    has_model = bool(at_risk) and any(name.lower().endswith(_WEIGHTS) for name in present)
+    config = (folder / CONFIG_FILE).read_bytes() if CONFIG_FILE in present else b""
+
+    harms = []
+    if b'"WhisperTokenizer' in config or "<|startoftranscript|>" in tokenizer.get_added_vocab():
+        harms.append(_WHISPER)
+    if has_model and tokenizer.ids_differ_from_source:
+        harms.append(
+            "The ids differ from the source's, so the model weights that are there will do worse"
         )
-        if force:
-            note(f"warning: {problem}")
-    else:
-        problem = (
-            f"{folder} already has {min(at_risk, key=lambda name: (name.endswith('.py'), name))}"
-        )
-    if not force:
-        raise FileExistsError(f"{problem}. Choose another folder, or pass --force to overwrite.")
-
-
-def run(args) -> None:
-    given = {k: v for k, v in vars(args).items() if k not in ("module", "substitute_space")}
-    mock(**given, no_substitute_space=not args.substitute_space)
+    if at_risk and not force:
+        first = min(at_risk, key=lambda name: (name.endswith(".py"), name))
+        held = "holds model weights and their tokenizer" if has_model else f"already has {first}"
+        remedy = "Choose another folder, or pass --force to overwrite."
+        raise FileExistsError(". ".join([f"{folder} {held}", *harms, remedy]))
+    for harm in harms:
+        note(f"warning: {harm}.")

@@ -6,21 +6,18 @@ from typing import Annotated, Any
 
 import typer
 
-_PANEL = "Special tokens and chat"
 _ESCAPES = {r"\n": "\n", r"\r": "\r", r"\t": "\t", "\\\\": "\\"}
 
 
 def token_text(typed: str) -> str:
-    """With `\\n`, `\\r`, `\\t` and `\\\\` read as escapes, because shells make them hard to type."""
+    r"""With `\n`, `\r`, `\t` and `\\` read as escapes: shells make them hard to type."""
     if not typed:
         raise typer.BadParameter("a token cannot be empty")
     return re.sub(r"\\[nrt\\]", lambda match: _ESCAPES[match[0]], typed)
 
 
 def _token_option(flag: str, meaning: str) -> Any:
-    return typer.Option(
-        flag, parser=token_text, metavar="TOKEN", help=meaning, rich_help_panel=_PANEL
-    )
+    return typer.Option(flag, parser=token_text, metavar="TOKEN", help=meaning)
 
 
 BosToken = Annotated[str | None, _token_option("--bos-token", "What begins a text.")]
@@ -36,9 +33,7 @@ SpecialTokens = Annotated[
 ]
 ChatTemplate = Annotated[
     Path | None,
-    typer.Option(
-        "--chat-template", metavar="FILE", help="A Jinja chat template.", rich_help_panel=_PANEL
-    ),
+    typer.Option("--chat-template", metavar="FILE", help="A Jinja chat template."),
 ]
 
 

@@ -1,102 +1,94 @@
-"""Measures greedy tokenizers against their source, on the same documents."""
+"""Measures a tokenizer on some documents, and against the source's split of them."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from time import perf_counter
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..spec.definition import Definition
+from .contenders import Contender
 
 _SHOWN_DIFFERENCES = 10
 _LONGEST_DIFFERENCE = 12
 
-Difference = tuple[tuple[int, ...], tuple[int, ...]]
+
+class Split(NamedTuple):
+    ids: list[int]
+    ends: list[int] | None
 
 
 @dataclass
 class Tally:
     """The running totals of one tokenizer."""
 
-    tokenizer: Any
+    contender: Contender
     tokens: int = 0
-    identical: int = 0
+    identical: int | None = 0  # None if the splits cannot be laid side by side
     unknown: int = 0
     documents: int = 0
     round_trips: int = 0
     seconds: float = 0.0
-    differences: Counter[Difference] = field(default_factory=Counter)
+    differences: Counter[tuple[tuple[int, ...], tuple[int, ...]]] = field(default_factory=Counter)
 
-    def encode(self, documents: list[str]) -> list[list[int]]:
-        return self.tokenizer(documents, add_special_tokens=False, verbose=False)["input_ids"]
-
-    def measure(self, documents: list[str]) -> list[list[int]]:
+    def measure(self, documents: list[str]) -> list[Split]:
         start = perf_counter()
-        rows = self.encode(documents)
+        rows = self.contender.encode(documents)
         self.seconds += perf_counter() - start
-        unknown_id = self.tokenizer.unk_token_id
+        tokenizer, splits = self.contender.tokenizer, []
         for document, ids in zip(documents, rows, strict=True):
             self.documents += 1
             self.tokens += len(ids)
-            text = self.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
+            text = tokenizer.decode(ids, clean_up_tokenization_spaces=False)
             self.round_trips += text == document
             # GPT-2's unknown token is also its end of text, which a document may spell out.
-            spelled = document.count(str(self.tokenizer.unk_token))
-            self.unknown += max(ids.count(unknown_id) - spelled, 0)
-        return rows
+            spelled = document.count(str(tokenizer.unk_token))
+            self.unknown += max(ids.count(tokenizer.unk_token_id) - spelled, 0)
+            splits.append(Split(ids, self.contender.ends(document, ids)))
+        return splits
 
-    def align(self, theirs: Sequence[int], ours: Sequence[int], lengths: Sequence[int]) -> None:
-        for source_part, our_part in _stretches(theirs, ours, lengths):
-            if source_part == our_part:
-                self.identical += len(our_part)
-            elif len(source_part) <= _LONGEST_DIFFERENCE:
-                self.differences[source_part, our_part] += 1
+    def align(self, theirs: Split, ours: Split) -> None:
+        if self.identical is None or theirs.ends is None or ours.ends is None:
+            self.identical = None
+            return
+        for their_part, our_part in _stretches(theirs.ends, ours.ends):
+            their_ids, our_ids = tuple(theirs.ids[their_part]), tuple(ours.ids[our_part])
+            same_cuts = theirs.ends[their_part] == ours.ends[our_part]
+            if their_ids == our_ids if self.contender.has_source_ids else same_cuts:
+                self.identical += len(our_ids)
+            elif len(their_ids) <= _LONGEST_DIFFERENCE:
+                self.differences[their_ids, our_ids] += 1
 
-    def report(self, size: int, names: Sequence[str]) -> dict[str, Any]:
+    @property
+    def identical_share(self) -> float | None:
+        return self.identical and self.identical / self.tokens
+
+    def totals(self, size: int) -> dict[str, Any]:
         return {
             "tokens": self.tokens,
             "tokens_per_byte": self.tokens / size,
-            "identical_share": self.identical / max(self.tokens, 1),
+            "identical_share": self.identical_share,
             "unknown_rate": self.unknown / max(self.tokens, 1),
             "round_trip_share": self.round_trips / self.documents,
             "megabytes_per_second": size / self.seconds / 1e6,
-            "differences": [
-                {
-                    "source": [names[i] for i in theirs],
-                    "greedy": [names[i] for i in ours],
-                    "count": count,
-                }
-                for (theirs, ours), count in self.differences.most_common(_SHOWN_DIFFERENCES)
-            ],
         }
 
+    def commonest_differences(self, source: Contender, side: str) -> list[dict[str, Any]]:
+        return [
+            {
+                "source": source.names.convert_ids_to_tokens(list(theirs)),
+                side: self.contender.names.convert_ids_to_tokens(list(ours)),
+                "count": count,
+            }
+            for (theirs, ours), count in self.differences.most_common(_SHOWN_DIFFERENCES)
+        ]
 
-def token_lengths(definition: Definition) -> list[int]:
-    """In bytes of normalized text, which both tokenizers cut up. Unknown text has no length."""
-    affix = definition.vocabulary.words.affix.encode()
-    lengths = [len(data.replace(affix, b"")) for data in definition.vocabulary.token_bytes]
-    lengths += [len(token.encode()) for token in definition.tokens[len(lengths) :]]
-    if definition.unknown_id is not None:
-        lengths[definition.unknown_id] = 0
-    return lengths
 
-
-def _stretches(
-    theirs: Sequence[int], ours: Sequence[int], lengths: Sequence[int]
-) -> Iterator[Difference]:
-    """The two sequences, cut wherever both have a boundary at the same place in the text."""
-    their_start = our_start = their_stop = our_stop = lead = 0
-    while their_stop < len(theirs) and our_stop < len(ours):
-        takes_theirs, takes_ours = lead <= 0, lead >= 0
-        if lead == 0 and (lengths[theirs[their_stop]] == 0) != (lengths[ours[our_stop]] == 0):
-            takes_theirs = lengths[theirs[their_stop]] == 0  # an unknown token on one side only
-            takes_ours = not takes_theirs
-        if takes_theirs:
-            lead, their_stop = lead + lengths[theirs[their_stop]], their_stop + 1
-        if takes_ours:
-            lead, our_stop = lead - lengths[ours[our_stop]], our_stop + 1
-        if lead == 0:
-            yield tuple(theirs[their_start:their_stop]), tuple(ours[our_start:our_stop])
-            their_start, our_start = their_stop, our_stop
-    if their_start < len(theirs) or our_start < len(ours):
-        yield tuple(theirs[their_start:]), tuple(ours[our_start:])
+def _stretches(theirs: Sequence[int], ours: Sequence[int]) -> Iterator[tuple[slice, slice]]:
+    """Two lists of tokens' ends, cut wherever both have one at the same place in the text."""
+    # Several tokens may end at one place, such as the bytes of a character: the last one counts.
+    our_stops = {end: stop for stop, end in enumerate(ours, 1)}
+    their_stops = {end: stop for stop, end in enumerate(theirs, 1)}
+    cuts = [(stop, our_stops[end]) for end, stop in their_stops.items() if end in our_stops]
+    for before, after in pairwise(dict.fromkeys([(0, 0), *cuts, (len(theirs), len(ours))])):
+        yield slice(before[0], after[0]), slice(before[1], after[1])

@@ -1,9 +1,12 @@
 import json
+import re
 
 import pytest
 import real
 
-from greedy_tokenizer.comparing.tally import Tally
+from greedy_tokenizer import GreedyTokenizerFast
+from greedy_tokenizer.comparing.contenders import Contender
+from greedy_tokenizer.comparing.tally import Split, Tally
 
 
 def test_compare(command, tmp_path):
@@ -33,7 +36,60 @@ def test_compare(command, tmp_path):
 
 
 def test_tokens_are_identical_only_in_the_same_place():
-    tally = Tally(None)
+    tally = Tally(Contender(None, None))
     # With a=0, aa=1 and b=2: a|aa|b against aa|a|b.
-    tally.align([0, 1, 2], [1, 0, 2], lengths=[1, 2, 1])
+    tally.align(Split([0, 1, 2], ends=[1, 3, 4]), Split([1, 0, 2], ends=[2, 3, 4]))
     assert (tally.identical, tally.differences) == (1, {((0, 1), (1, 0)): 1})
+
+
+@pytest.fixture
+def compare(command, tmp_path):
+    (tmp_path / "text.txt").write_text("Use the callbacks", "utf-8")
+    return lambda source, *options: command("compare", source, tmp_path / "text.txt", *options)
+
+
+def test_the_chat_template_is_checked(compare, tmp_path):
+    smollm2 = real.HUB["smollm2"]
+    assert json.loads(compare(smollm2, "--json").out)["greedy"]["chat_template_as_source"] is True
+    plain = GreedyTokenizerFast.mock_tokenizer(real.source("smollm2"), retire_tokens=False)
+    plain.save_pretrained(tmp_path / "plain")
+    printed = compare(smollm2, "--with", tmp_path / "plain").out
+    assert re.search(r"chat template splits as the source's\W+yes\W+no", printed)
+    assert re.search(r"ass\|istant\W+assis\|tan\|t", printed)
+
+
+def test_with_another_vocabulary(compare):
+    report = json.loads(compare(real.GPT2, "--with", real.WORLD, "--json").out)
+    assert report["other"]["identical_share"] == 2 / 3
+    assert report["other"]["differences"] == [
+        {"source": ["Ġcall", "backs"], "other": ["Ġcallbacks"], "count": 1}
+    ]
+    assert "chat_template_as_source" not in report["other"]
+
+
+def test_with_a_tokenizer_that_has_no_offsets(compare, tmp_path):
+    real.source("byt5").save_pretrained(tmp_path / "bytes")
+    other = json.loads(compare(real.GPT2, "--with", tmp_path / "bytes", "--json").out)["other"]
+    assert (other["tokens_per_byte"], other["identical_share"]) == (1, None)
+
+
+def test_a_tokenizer_json_is_taken_as_it_is(compare, tmp_path):
+    real.source("gpt2").backend_tokenizer.save(str(tmp_path / "tokenizer.json"))
+    report = json.loads(compare(real.GPT2, "--with", tmp_path / "tokenizer.json", "--json").out)
+    assert report["other"]["identical_share"] == 1
+
+
+def test_a_greedy_source_needs_another_to_compare_with(compare, gpt2, tmp_path):
+    gpt2.save_pretrained(tmp_path / "greedy")
+    for source in tmp_path / "greedy", tmp_path / "greedy" / "tokenizer.json":
+        assert "greedy already" in compare(source).error
+    assert compare(tmp_path / "greedy", "--with", real.GPT2).code == 0
+
+
+@pytest.mark.consumers
+def test_a_model_reads_only_its_own_ids(compare):
+    model = "distilbert/distilgpt2"
+    for options in ["--model", "--json"], ["--json", "--model"], ["--model", model, "--json"]:
+        report = json.loads(compare(model, *options).out)
+        assert report["source"]["bits_per_byte"] != report["greedy"]["bits_per_byte"]
+    assert "different vocabularies" in compare(model, "--with", real.WORLD, "--model").err
