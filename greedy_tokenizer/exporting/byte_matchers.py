@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ..matching.lexicon import lexicon_of
 from ..spec.components import Step
 from ..spec.definition import Definition
-from ..spec.prefix_space import adds_prefix, has_prefix_space
+from ..spec.prefix_space import has_prefix_space, with_prefix_space
 from .job import ExportJob, examples
 
 _BYTES_OF_UTF8 = [bytes([byte]) for byte in (*range(0xC0), *range(0xC2, 0xF5))]
@@ -47,7 +47,7 @@ def beyond_byte_matching(job: ExportJob) -> Iterator[str]:
     if retired := [i for data, i in last.items() if data not in cut_out and winners.get(data) != i]:
         yield (
             f"the retired tokens {examples(list(map(definition.text_of, retired)))}, which would "
-            "match again (`mock --no-retire-tokens` retires only what its source never gives)"
+            "match again (mock the source with --no-retire-tokens)"
         )
     if twofold := [definition.tokens[i] for data, i in winners.items() if entries[i] != data]:
         yield f"the added tokens {examples(twofold)}, which also spell other bytes"
@@ -56,7 +56,8 @@ def beyond_byte_matching(job: ExportJob) -> Iterator[str]:
 def _text_steps(definition: Definition) -> Iterator[str]:
     if has_prefix_space(definition):
         yield "its prefix space (`mock --no-add-prefix-space` leaves it out)"
-    if normalizer := [step for step in definition.normalizer if not adds_prefix(step)]:
+        definition = with_prefix_space(definition, False)
+    if normalizer := definition.normalizer:
         yield f"its normalizer ({_kinds(normalizer)})"
     if splitters := list(filter(_splits_or_respells, definition.pre_tokenizer)):
         yield f"its word boundaries ({_kinds(splitters)})"

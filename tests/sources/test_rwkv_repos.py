@@ -11,6 +11,7 @@ import real
 from children import run_python
 from rwkv.rwkv_tokenizer import TRIE_TOKENIZER
 from stand_in_hub import TOKEN, Hub, Repo
+from tokenizers import AddedToken
 
 END = "<|rwkv_tokenizer_end_of_text|>"
 VOCAB = "rwkv_vocab_v20230424.txt"
@@ -138,6 +139,12 @@ def test_listed_ids_are_kept(cls, tmp_path):
     assert tokenizer.decode(found, skip_special_tokens=True) == "..<think>"
     assert tokenizer.eos_token_id == 3405
     assert tokenizer.chat_template == {"default": "{{ 1 }}", "tool": "{{ 2 }}"}
+
+
+def test_the_wrappers_id_for_a_blank_line_can_be_asked_for(cls, tmp_path):
+    blank_line = {3401: AddedToken("\n\n", special=True)}
+    tokenizer = cls.from_pretrained(write(tmp_path, rwkv7()), added_tokens_decoder=blank_line)
+    assert (tokenizer.encode(f"{END} \n\n"), tokenizer.eos_token_id) == ([0, 33, 3401], 3401)
 
 
 @pytest.mark.parametrize(
