@@ -44,9 +44,9 @@ def retired_for_chat(tokenizer: Any, source_ids: SourceIds | None) -> frozenset[
         ids = dict.fromkeys(theirs for theirs, _ in left if theirs is not None) or [left[0].ours]
         names = ", ".join(repr(definition.tokens[token_id]) for token_id in islice(ids, 5))
         warn(
-            f"The chat template does not get the source's ids at {names}, and retiring tokens "
-            "cannot mend that. A mock comes closest with keep_word_boundaries=True and the "
-            "source's own prefix space and spelling.",
+            f"The chat template does not get the source's ids at {names} in some places, and "
+            "retiring tokens cannot mend that. It comes closest with keep_word_boundaries=True "
+            "and the source's own prefix space.",
             stacklevel=4,
         )
     return retired

@@ -151,9 +151,9 @@ def test_vocabulary_files(tmp_path):
     real.source("gpt2").backend_tokenizer.save(str(tmp_path / "tokenizer.json"))
     mock = GreedyTokenizerFast.from_vocab_file(tmp_path / "tokenizer.json", chat_template=template)
     assert retired(mock) == ["Ġcallback"]
-    template = each_message("<s>{{ m.role }}: Tokenizations {{ m.content }}")
+    template = each_message("<s>{{ m.role }}: Narrator {{ m.content }}\n")
     mock = GreedyTokenizerFast.from_vocab_file(real.MISTRAL, chat_template=template)
-    text = "user: Tokenizations"
+    text = "user: Narrator"
     assert retired(mock)
     assert mock.encode(text) == real.source("mistral").encode(text, add_special_tokens=False)
 
