@@ -11,7 +11,7 @@ from typing import Any
 from transformers import PreTrainedTokenizerBase
 
 from ..encoding.decoding import Decoder
-from ..spec.components import STRIP_SPACES, Step, replace_text, stock_tokenizer
+from ..spec.components import BYTE_FALLBACK, STRIP_SPACES, Step, replace_text, stock_tokenizer
 from ..spec.definition import Definition
 from ..spec.prefix_space import SENTENCEPIECE_SPACE
 from ..spec.spelling import from_byte_level
@@ -153,6 +153,8 @@ def _possible_decoders(definition: Definition, tokenizer: Any) -> Iterator[list[
         yield [*steps, replace_text(words.affix, " "), *STRIP_SPACES]
     yield [step | {"cleanup": False} if "cleanup" in step else step for step in steps]  # BERT
     yield [*steps, *STRIP_SPACES]
+    without_bytes = [step for step in steps if step != BYTE_FALLBACK]
+    yield from (without_bytes, [*without_bytes, *STRIP_SPACES])
     yield [merging_repeats(str(tokenizer.pad_token or "")), *steps]
 
 

@@ -39,9 +39,8 @@ def _usual_decoder(definition: Definition) -> list[Step]:
     steps = definition.decoder or [metaspace(SENTENCEPIECE_SPACE)]
     others = [step for step in steps if step.get("replacement") != SENTENCEPIECE_SPACE]
     is_unusual = any(step not in joining_bytes(strips_space=True) for step in others)
-    # Without byte fallback, the source decodes a byte piece as its name.
-    has_idle_bytes = any(is_byte_token(definition.tokens[i]) for i in definition.retired)
-    if definition.vocabulary.words.kind != "none" or is_unusual or has_idle_bytes:
+    shows_byte_names = BYTE_FALLBACK not in steps and any(map(is_byte_token, definition.tokens))
+    if definition.vocabulary.words.kind != "none" or is_unusual or shows_byte_names:
         return steps
     return joining_bytes(STRIP_FIRST_SPACE in steps or any(map(adds_prefix, steps)))
 
