@@ -33,9 +33,7 @@ print(json.dumps([tokenizer(texts).input_ids for tokenizer in loaded]))
 
 def build_repo(repo_id: str, entry: Entry, origin: Origin) -> dict[str, bytes]:
     options = entry.model_dump(include={"chat_template"}, exclude_none=True)
-    options |= entry.mock.model_dump(exclude_unset=True) | entry.tokens.model_dump(
-        exclude_none=True
-    )
+    options |= entry.mock.model_dump() | entry.tokens.model_dump(exclude_none=True)
     tokenizer = open_mock(entry.source, origin.commit, entry.trust_remote_code, **options)
     own_words = tokenizer.decode(range(len(tokenizer))[-200:][:8], skip_special_tokens=True)
     candidates = (*_TEXTS, own_words, *tokenizer.all_special_tokens[:20])

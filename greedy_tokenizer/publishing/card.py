@@ -6,6 +6,7 @@ from typing import Any
 
 from huggingface_hub import ModelCard, ModelCardData
 
+from ..console.retired_tokens import named_retired_tokens
 from ..console.terminal import visible
 from ..version import __version__
 from .config import Entry
@@ -58,6 +59,8 @@ def render_card(repo_id: str, entry: Entry, origin: Origin, tokenizer: Any, exam
         repo_id=repo_id,
         description=_prose(entry.description),
         origin=origin,
+        ids_differ=tokenizer.ids_differ_from_source,
+        retired=named_retired_tokens(tokenizer, quote=_code),
         size=f"{len(tokenizer):,}",
         special_tokens=[
             (role, token, tokenizer.convert_tokens_to_ids(token)) for role, token in roles.items()

@@ -12,8 +12,6 @@ CONFIG_FILE = "tokenizer_config.json"
 TOKENIZER_FILE = "tokenizer.json"
 CHAT_FILE = "chat_template.jinja"
 CHAT_FOLDER = "additional_chat_templates"
-# Left from another tokenizer, these would override or contradict what is saved.
-OUTDATED = (CHAT_FILE, CHAT_FOLDER, "added_tokens.json", "special_tokens_map.json")
 
 # What loading leaves in `init_kwargs`: it describes this machine, or is saved in another form.
 _TRANSIENT = {

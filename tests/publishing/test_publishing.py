@@ -110,7 +110,7 @@ def test_a_dry_run_needs_no_login_and_keeps_odd_tokens_as_text(hub, publish, tmp
     assert card.data.license == "mit"
     assert "``{{ 7*7 }}`\\n---\\n# <b>``" in card.text
     assert "The source states no licence" in card.text
-    assert "ids differ from the source's" in card.text
+    assert "ids differ" not in card.text
     loaded = AutoTokenizer.from_pretrained(tmp_path / "dry/two", trust_remote_code=False)
     assert loaded.eos_token == token
     assert str(loaded.encode(build.EXAMPLE)) in card.text
@@ -131,6 +131,17 @@ def test_a_chat_template_and_a_description(hub, publish, tmp_path):
     assert two.files["chat_template.jinja"] == b"{{ messages[0].content }}\n"
     page = MarkdownIt().render(ModelCard(two.files["README.md"].decode()).text)
     assert "<p>For my_lab: {{ 7 + 7 }}</p>\n<p>---\n```\n&lt;!-- [a](b)</p>" in page
+
+
+def test_the_card_says_what_differs_from_the_source(hub, publish):
+    add_source(hub, "lab/chat", real.HUB["smollm2"])
+    config = TWO.replace("v.json", "lab/chat") + "mock.retire_tokens = false"
+    assert publish(config).returncode == 0
+    one, two = (hub.repos[f"{USER}/{name}"].files["README.md"].decode() for name in ("one", "two"))
+    assert "ids differ from the source's" in one
+    assert f"`assis` (id {real.source('smollm2').vocab['assis']})" in one
+    assert "Retired" not in two
+    assert "`retire_tokens=False`" in two
 
 
 def test_the_examples_of_the_card_run(hub, publish, client):
