@@ -11,7 +11,11 @@ from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
 from greedy_tokenizer.cli.app import main
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 

@@ -1,8 +1,10 @@
 """What the matchers must equal, and seeded inputs to try them on."""
 
 import copy
+import random
 import re
 
+from hypothesis import strategies
 from tokenizers import AddedToken
 from transformers import PreTrainedTokenizerFast
 from transformers.convert_slow_tokenizer import bytes_to_unicode
@@ -11,6 +13,8 @@ LETTERS = bytes_to_unicode()
 BYTE_TOKENS = [f"<0x{byte:02X}>" for byte in range(256)]
 CHARS = "aaabbc  \n.(\\X<>/sé你好🦩"
 SPECIAL = {"unk_token": "<unk>", "bos_token": "<s>", "eos_token": "</s>", "pad_token": "<pad>"}
+# For inputs that are too large for Hypothesis to draw one choice at a time.
+randomness = strategies.integers(0, 2**32).map(random.Random)
 
 
 def naive_ids(tokens, data, unknown=None):

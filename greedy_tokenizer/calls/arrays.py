@@ -1,19 +1,19 @@
-"""Lists or Arrow arrays of texts to one array of ids, with our matcher or else the backend."""
+"""Lists or Arrow arrays of texts to one array of ids."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ..encoding.arrow import is_arrow, utf8_views
-from ..encoding.encoder import as_strs
 from ..encoding.engine import Engine
-from ..encoding.jobs import Texts
+from ..encoding.jobs import Encoded, Job, Texts
+from ..encoding.layout import Layout
 from ..matching.lexicon import Ids, Positions
-from ..text.text_steps import Head
-from .request import InputTypeError, Request
-from .stock_calls import explain, stock_encodings
+from ..spec.template import plain_slots
+from .failures import raise_with_cause
+from .request import InputTypeError
 
 
 def listed_texts(texts: Iterable[str]) -> list[Any]:
@@ -35,18 +35,28 @@ def encode_listed(
     after: Sequence[int] = (),
     continues: bool = False,
 ) -> tuple[Ids, Positions]:
-    head = Head.MORE_TEXT if continues else Head.NOTHING
+    """`texts` are strings, or views of valid UTF-8. If it `continues`, one text follows a seam."""
+    job = Job(texts, bool(texts) and isinstance(texts[0], memoryview), continues)
+    finish = partial(_with_edges, engine, before, after)
 
     def strings() -> list[Any]:
-        return list(as_strs(texts))
+        return [str(text, "utf-8") if job.is_utf8 else text for text in texts]  # type: ignore[call-overload]
 
     try:
-        if engine.encoder is not None:
-            return engine.encoder.encode(texts, split_special_tokens, before, after, head=head)[:2]
-        if not all(isinstance(text, str) for text in strings()):
-            raise InputTypeError("texts must be a list of strings")  # the backend would see pairs
-        request = Request([strings()], True, False, split_special_tokens)
-        rows = [[*before, *row.ids, *after] for row in stock_encodings(engine, request)]
-        return np.fromiter(chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)])
+        if engine.encoder is None:
+            return finish(job, engine.encode(strings(), split_special_tokens))[:2]
+        return engine.encoder.encode(job, split_special_tokens, finish=finish)[:2]
     except Exception as error:
-        explain(error, engine, split_special_tokens, texts=strings())
+        raise_with_cause(error, engine, split_special_tokens, texts=strings())
+
+
+def _with_edges(
+    engine: Engine, before: Sequence[int], after: Sequence[int], job: Job, encoded: Encoded
+) -> Encoded:
+    if job.part is not None:
+        before = before if job.part.start == 0 else ()
+        after = after if job.part.stop == len(job.texts[0]) else ()
+    if not (before or after) or not job.texts:
+        return encoded
+    layout = Layout(engine.tools, encoded.starts, plain_slots(before, after)[0])
+    return Encoded(layout.spread("input_ids", encoded.ids), np.append(0, layout.lengths.cumsum()))

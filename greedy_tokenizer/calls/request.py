@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .shaping import Padding, Truncation
+from ..encoding.layout import Padding, Truncation
 
 FIELD_OPTIONS = {
     "return_token_type_ids": "token_type_ids",
@@ -39,6 +39,7 @@ class Request(NamedTuple):
     overflow: bool = False
     fields: Sequence[str] = ()
     tensors: Any = None
+    is_target: bool = False
 
 
 def only_known(options: dict[str, Any]) -> bool:
@@ -46,13 +47,17 @@ def only_known(options: dict[str, Any]) -> bool:
     return _KNOWN_OPTIONS.issuperset(options) and not options.get("sanitize_control_tokens")
 
 
-def make_request(tokenizer: Any, text: Any, pair: Any, options: dict[str, Any]) -> Request:
+def make_request(
+    tokenizer: Any, text: Any, pair: Any, options: dict[str, Any], is_target: bool
+) -> Request:
     get = options.get
     in_words = bool(get("is_split_into_words"))
     sides, is_batch = _sides(text, pair, in_words)
+    if in_words:  # `encodings` may read them after the caller has changed its lists
+        sides = [[w[:] if isinstance(w, list) else w for w in side] for side in sides]
     truncation, padding = _lengths(tokenizer, options)
     split_special = get("split_special_tokens")
-    fields = []
+    fields = ["input_ids"]
     for option, field in FIELD_OPTIONS.items():
         wanted = get(option)
         if wanted or (
@@ -70,6 +75,7 @@ def make_request(tokenizer: Any, text: Any, pair: Any, options: dict[str, Any]) 
         bool(get("return_overflowing_tokens")),
         fields,
         get("return_tensors"),
+        is_target,
     )
 
 

@@ -1,33 +1,15 @@
-"""Notices and reads the changes that users make to `backend_tokenizer`."""
+"""Reads the changes that users make to `backend_tokenizer`."""
 
 import json
 from dataclasses import replace
-from typing import Any
 
-from tokenizers import Tokenizer, pre_tokenizers
+from tokenizers import Tokenizer
 
 from ..spec.components import Sections, Step
 from ..spec.definition import Definition
 from ..spec.vocabulary import make_vocabulary
 from ..stock.backend import BackendPlan, own_sections
 from ..storage.saved_format import added_in, sections_of
-
-
-def components_mark(backend: Tokenizer, source_steps: int) -> tuple[Any, ...]:
-    """Changes with any component that is edited in place. `str` abridges our huge regex."""
-    whole = backend.pre_tokenizer
-    steps = list(whole) if isinstance(whole, pre_tokenizers.Sequence) else [whole]
-    small = backend.normalizer, backend.post_processor, backend.decoder, *steps[:source_steps]
-    states = (None if part is None else part.__getstate__() for part in small)
-    return *states, *map(str, steps[source_steps:])
-
-
-def contents_mark(backend: Tokenizer) -> tuple[Any, ...]:
-    """Changes with what can only be edited through the backend itself."""
-    model, size = backend.model, backend.get_vocab_size(with_added_tokens=False)
-    sample = [model.id_to_token(token_id) for token_id in range(0, size, size // 16 + 1)]
-    unknown = getattr(model, "unk_token", None)
-    return backend.get_added_tokens_decoder(), type(model), size, sample, unknown
 
 
 def read_edits(backend: Tokenizer, old: BackendPlan) -> Definition:
@@ -37,7 +19,9 @@ def read_edits(backend: Tokenizer, old: BackendPlan) -> Definition:
     own, matching = own_sections(sections)
     if not old.definition.foreign and _still_matches(document["model"], own, matching, old):
         unknown_id = old.model["vocab"].get(document["model"]["unk_token"])
-        return replace(old.definition, added=added, unknown_id=unknown_id, **own)
+        edited = replace(old.definition, added=added, unknown_id=unknown_id, **own)
+        has_own_words = edited.pre_tokenizer != old.definition.pre_tokenizer
+        return replace(edited, source_words=None) if has_own_words else edited
     vocabulary = make_vocabulary(backend.get_vocab(with_added_tokens=False))
     return Definition(vocabulary, added, old.definition.unknown_id, **sections, foreign=serialized)
 

@@ -1,25 +1,47 @@
 """The methods of both classes that encode text."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import wraps
+from inspect import Parameter, signature
 from typing import Any
 
-from transformers import BatchEncoding, PreTrainedTokenizerBase
+from transformers import BatchEncoding, PreTrainedTokenizerBase, PreTrainedTokenizerFast
 
-from ..calls.output import answer
-from ..calls.request import make_request, only_known
-from ..calls.short_calls import joined_ids, make_row
-from ..calls.stock_calls import LazyEncodings, call_stock, explain
+from ..calls.encodings import LazyEncodings
+from ..calls.failures import raise_with_cause
+from ..calls.fields import Rows
+from ..calls.request import Request, make_request, only_known
 from ..encoding.engine import Engine
+from ..encoding.layout import CannotLayOutError
+from ..spec.components import stock_component
+from ..text.stock_writer import without_panics
 from .template_methods import TemplateMethods
 
 # `apply_chat_template` passes this on to say that it will ask each row for its offsets.
 _FOR_MASKS = "_offsets_for_masks"
 
 
+def _by_name(method: Callable[..., Any], given: tuple[Any, ...], options: dict[str, Any]) -> None:
+    """Name what was given by position after `add_special_tokens`, as `method` does."""
+    parameters = signature(method).parameters.values()
+    names = [each.name for each in parameters if each.kind is Parameter.POSITIONAL_OR_KEYWORD]
+    names = names[names.index("add_special_tokens") + 1 :]
+    if len(given) > len(names):
+        raise TypeError(f"{method.__name__}() was given too many positional arguments")
+    if repeated := options.keys() & names[: len(given)]:
+        raise TypeError(f"{method.__name__}() got multiple values for argument {min(repeated)!r}")
+    options.update(zip(names, given, strict=False))
+
+
+def _stock_method(name: str) -> Callable[..., Any]:
+    """transformers 5 has dropped two, whose options were in the order of a call's."""
+    return getattr(PreTrainedTokenizerBase, name, PreTrainedTokenizerBase.__call__)  # type: ignore[no-any-return]
+
+
 class EncodingMethods(TemplateMethods):
     _has_encodings: bool
 
+    @wraps(PreTrainedTokenizerBase.__call__)
     def __call__(
         self,
         text: Any = None,
@@ -27,44 +49,48 @@ class EncodingMethods(TemplateMethods):
         text_target: Any = None,
         text_pair_target: Any = None,
         add_special_tokens: bool = True,
+        *more: Any,
         **options: Any,
     ) -> BatchEncoding:
-        """Takes the arguments of any Hugging Face tokenizer, and gives the same fields."""
         engine = self.engine
+        is_plain = type(text) is str and text_pair is text_target is None and not (more or options)
         if (
-            not options
-            and type(text) is str
-            and text_pair is text_target is None
-            and engine.encoder
+            is_plain
+            and (result := self._call_plainly(engine, text, add_special_tokens)) is not None
         ):
-            split = self.split_special_tokens
-            slots = engine.template.slots(False, add_special_tokens)
-            ids = self._encode_one(engine, text, len(slots) - 1, split)
-            encodings = LazyEncodings(engine, (((text,),), False, add_special_tokens, split), 1)
-            return self._result(make_row([ids], slots, self.model_input_names), encodings, 1)
+            return result
         if text is None and text_target is None:
             raise ValueError("You need to specify either `text` or `text_target`.")
+        if more:
+            _by_name(PreTrainedTokenizerBase.__call__, more, options)
         options["add_special_tokens"] = add_special_tokens
         target_length = options.pop("max_target_length", None)
         options |= options.pop("tokenizer_kwargs", None) or {}
         if text_target is None:
             return self._call(engine, text, text_pair, options)
         target_options = options | ({} if target_length is None else {"max_length": target_length})
-        target = self._call(engine, text_target, text_pair_target, target_options)
+        target = self._call(engine, text_target, text_pair_target, target_options, is_target=True)
         if text is None:
             return target
         result = self._call(engine, text, text_pair, options)
         result["labels"] = target["input_ids"]
         return result
 
+    @wraps(PreTrainedTokenizerBase.encode)
     def encode(
-        self, text: Any, text_pair: Any = None, add_special_tokens: bool = True, **options: Any
+        self,
+        text: Any,
+        text_pair: Any = None,
+        add_special_tokens: bool = True,
+        *more: Any,
+        **options: Any,
     ) -> Any:
         engine = self.engine
-        if not options and type(text) is str and text_pair is None and engine.encoder:
-            slots = engine.template.slots(False, add_special_tokens)
-            ids = self._encode_one(engine, text, len(slots) - 1, self.split_special_tokens)
-            return joined_ids([ids], slots)
+        is_plain = type(text) is str and text_pair is None and not (more or options)
+        if is_plain and (ids := self._encode_plainly(engine, text, add_special_tokens)) is not None:
+            return ids
+        if more:
+            _by_name(PreTrainedTokenizerBase.encode, more, options)
         options |= {"add_special_tokens": add_special_tokens, "return_attention_mask": False}
         return self._call(engine, text, text_pair, options)["input_ids"]
 
@@ -77,62 +103,123 @@ class EncodingMethods(TemplateMethods):
         return self.convert_ids_to_tokens(ids[0] if ids and isinstance(ids[0], list) else ids)
 
     # transformers 4 has these two, and would send them past our matcher.
-    def encode_plus(self, text: Any, text_pair: Any = None, **options: Any) -> BatchEncoding:
-        return self(text, text_pair, **options)
+    def encode_plus(
+        self,
+        text: Any,
+        text_pair: Any = None,
+        add_special_tokens: bool = True,
+        *more: Any,
+        **options: Any,
+    ) -> BatchEncoding:
+        if more:
+            _by_name(_stock_method("encode_plus"), more, options)
+        return self(text, text_pair, add_special_tokens=add_special_tokens, **options)
 
     def batch_encode_plus(
-        self, batch_text_or_text_pairs: Iterable[Any], **options: Any
+        self,
+        batch_text_or_text_pairs: Iterable[Any],
+        add_special_tokens: bool = True,
+        *more: Any,
+        **options: Any,
     ) -> BatchEncoding:
-        return self(list(batch_text_or_text_pairs), **options)
+        if more:
+            _by_name(_stock_method("batch_encode_plus"), more, options)
+        return self(
+            list(batch_text_or_text_pairs), add_special_tokens=add_special_tokens, **options
+        )
 
     @wraps(PreTrainedTokenizerBase.apply_chat_template)
     def apply_chat_template(self, *args: Any, **kwargs: Any) -> Any:
-        if kwargs.get("return_assistant_tokens_mask"):
-            kwargs["tokenizer_kwargs"] = (kwargs.get("tokenizer_kwargs") or {}) | {_FOR_MASKS: True}
-        return super().apply_chat_template(*args, **kwargs)
-
-    def _encode_one(self, engine: Engine, text: str, added: int, split: bool) -> list[int]:
-        """Without the template, which will add `added` ids."""
-        assert engine.encoder is not None
-        try:
-            ids = engine.encoder.encode_one(text, split)
-        except Exception as error:
-            explain(error, engine, split, text=text)
-        if len(ids) + added > self.model_max_length:
-            self._eventual_warn_about_too_long_sequence(range(len(ids) + added), None, True)
-        return ids
-
-    def _result(
-        self, data: dict[str, Any], encodings: Any, texts: int, keep: bool = False
-    ) -> BatchEncoding:
-        result = (
-            BatchEncoding(None, encodings, None, False, texts)
-            if keep or self._has_encodings
-            else BatchEncoding()
-        )
-        result.data = data
+        if not kwargs.get("return_assistant_tokens_mask"):
+            return super().apply_chat_template(*args, **kwargs)
+        kwargs["tokenizer_kwargs"] = (kwargs.get("tokenizer_kwargs") or {}) | {_FOR_MASKS: True}
+        result = super().apply_chat_template(*args, **kwargs)
+        if isinstance(encodings := getattr(result, "encodings", None), LazyEncodings):
+            encodings.only_offsets = None
         return result
 
-    def _call(self, engine: Engine, text: Any, pair: Any, options: dict[str, Any]) -> BatchEncoding:
-        for_masks = options.pop(_FOR_MASKS, False)
-        request = make_request(self, text, pair, options)
+    def _encode_plainly(self, engine: Engine, text: str, add_special: bool) -> list[int] | None:
+        """The shortcut for one text without options. None if that is not open to this pipeline."""
+        encoder, template, split = engine.encoder, engine.template, self.split_special_tokens
+        if encoder is None or not template.is_regular:
+            return None
         try:
-            # The stock class fails on an empty batch.
-            ours = (
-                answer(engine, request, for_masks)
-                if only_known(options) or not request.sides[0]
-                else None
-            )
-            if ours is None:
-                result = call_stock(self, engine, text, pair, **options)
-                return result if self._has_encodings or for_masks else BatchEncoding(result.data)
+            ids = encoder.encode_one(text, split)
         except Exception as error:
-            explain(error, engine, request.split_special_tokens, text=text, text_pair=pair)
-        if ours.longest > self.model_max_length:
+            raise_with_cause(error, engine, split, text=text)
+        if add_special:
+            ids = [*template.before, *ids, *template.after]
+        if len(ids) > self.model_max_length:
+            self._eventual_warn_about_too_long_sequence(ids, None, True)
+        return ids
+
+    def _call_plainly(self, engine: Engine, text: str, add_special: bool) -> BatchEncoding | None:
+        names = self.model_input_names
+        if "token_type_ids" in names and any(s.type_id for s in engine.template.slots(False)):
+            return None
+        if (ids := self._encode_plainly(engine, text, add_special)) is None:
+            return None
+        data = {"input_ids": ids}
+        if "token_type_ids" in names:
+            data["token_type_ids"] = [0] * len(ids)
+        if "attention_mask" in names:
+            data["attention_mask"] = [1] * len(ids)
+        request = ((text,),), False, add_special, self.split_special_tokens
+        return self._result(data, LazyEncodings(engine, request, 1), 1, self._has_encodings)
+
+    @staticmethod
+    def _result(data: Any, encodings: LazyEncodings, texts: int, keeps: bool) -> BatchEncoding:
+        result = BatchEncoding(
+            None, encodings if keeps else None, None, False, texts if keeps else None
+        )
+        result.data = data
+        if keeps:
+            result.word_ids = encodings.word_ids
+        return result
+
+    def _call(
+        self, engine: Engine, text: Any, pair: Any, options: dict[str, Any], is_target: bool = False
+    ) -> BatchEncoding:
+        for_masks = options.pop(_FOR_MASKS, False)
+        request = make_request(self, text, pair, options, is_target)
+        keeps = self._has_encodings or for_masks
+        if not request.sides[0]:  # the stock class fails on an empty batch
+            fields = [*request.fields, *["overflow_to_sample_mapping"] * request.overflow]
+            encodings = LazyEncodings(engine, request, 0)
+            result = self._result({name: [] for name in fields}, encodings, 1, keeps)
+            return result.convert_to_tensors(request.tensors)
+        try:
+            try:
+                if engine.definition.foreign or not only_known(options):
+                    raise CannotLayOutError
+                rows = Rows(engine, request, for_masks or "offset_mapping" in request.fields)
+            except CannotLayOutError:
+                result = self._call_stock(engine, request, text, pair, options)
+                return result if keeps else BatchEncoding(result.data)
+        except Exception as error:
+            raise_with_cause(error, engine, request.split_special_tokens, text=text, text_pair=pair)
+
+        lengths, data = rows.layout.listed_lengths, rows.data()
+        if max(lengths) > self.model_max_length:
             limit, verbose = options.get("max_length"), options.get("verbose", True)
-            self._eventual_warn_about_too_long_sequence(range(ours.longest), limit, verbose)
-        encodings = LazyEncodings(engine, request, ours.rows, ours.offsets)
-        result = self._result(ours.data, encodings, len(request.sides), keep=for_masks)
-        if request.tensors is None or not any(type(rows) is list for rows in ours.data.values()):
+            self._eventual_warn_about_too_long_sequence(range(max(lengths)), limit, verbose)
+        encodings = LazyEncodings(engine, request, len(lengths))
+        if for_masks:
+            encodings.only_offsets = rows.lists("offset_mapping")
+        result = self._result(data, encodings, len(request.sides), keeps)
+        if request.tensors is None or not any(type(field) is list for field in data.values()):
             return result
         return result.convert_to_tensors(request.tensors)
+
+    def _call_stock(
+        self, engine: Engine, request: Request, text: Any, pair: Any, options: dict[str, Any]
+    ) -> BatchEncoding:
+        """Call the stock class, with this tokenizer's settings and this thread's backend."""
+        backend, definition = engine.private_backend(), engine.definition
+        steps = definition.target_post_processor if request.is_target else None
+        steps = definition.post_processor if steps is None else steps
+        backend.post_processor = stock_component("post_processor", steps)
+        twin = object.__new__(PreTrainedTokenizerFast)
+        twin.__dict__.update(self.__dict__, _tokenizer=backend)
+        with without_panics():
+            return twin(text, pair, **options)

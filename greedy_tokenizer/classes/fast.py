@@ -1,6 +1,8 @@
 """`GreedyTokenizerFast`, which runs on the kernel."""
 
+import warnings
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 
 from tokenizers import Tokenizer
@@ -13,11 +15,20 @@ from .base import GreedyBase
 from .slow import GreedyTokenizer
 
 
+@cache
 def _kernel() -> type[Matcher] | None:
+    """None without a numba that works: the stock backend gives the same ids."""
     try:
         from ..kernel.walk import Kernel
-    except ImportError:
-        return None  # no numba: the stock backend gives the same ids
+    except Exception as error:
+        cause = error.__cause__ or error
+        if not (isinstance(cause, ModuleNotFoundError) and cause.name == "numba"):
+            warnings.warn(
+                f"greedy_tokenizer cannot use numba ({cause}), so it encodes with the stock "
+                "backend, which gives the same ids far more slowly.",
+                stacklevel=2,
+            )
+        return None
     return Kernel
 
 
@@ -29,7 +40,7 @@ class GreedyTokenizerFast(GreedyBase, PreTrainedTokenizerFast):
     """
 
     slow_tokenizer_class = GreedyTokenizer
-    _matcher = _kernel
+    _matcher = staticmethod(_kernel)
     _has_encodings = True
 
     def _stock_arguments(self) -> dict[str, Any]:

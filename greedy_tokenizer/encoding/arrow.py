@@ -1,5 +1,6 @@
 """Reads Arrow string arrays through their buffers, so that pyarrow is never imported here."""
 
+import re
 from itertools import pairwise
 from typing import Any
 
@@ -15,7 +16,7 @@ def is_arrow(texts: Any) -> bool:
 def utf8_views(texts: Any) -> list[memoryview]:
     """Each string's bytes, where they lie."""
     kind = str(getattr(texts, "type", type(texts).__name__))
-    if kind == "string_view" or kind.startswith("dictionary<values=string"):
+    if kind == "string_view" or re.match(r"dictionary<values=(large_)?string", kind):
         return utf8_views(texts.cast("large_string"))
     if kind not in _OFFSET_TYPES or not hasattr(texts, "null_count"):
         raise TypeError(f"an Arrow array of texts must hold strings, not {kind}")

@@ -1,169 +1,157 @@
-"""Texts to arrays of ids: write the stream, match it, and fill in what the markers stand for."""
+"""Texts to arrays of ids: write the stream, match it, and settle what its markers stand for."""
 
-from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from itertools import accumulate, repeat
 from typing import Any
 
 import numpy as np
 
-from ..matching.lexicon import ADDED_ID, BOUNDARY_ID, END, SLOT, Finder, Ids, Matcher, lexicon_of
-from ..spec.definition import Definition
-from ..spec.template import Template
-from ..text.seams import Seams
-from ..text.stream import Notes, StreamWriter
-from ..text.text_steps import Head
-from .jobs import Job, Ragged, Texts, run_in_parts
-from .offsets import Offsets
-from .unknowns import resolve_unknowns
+from ..matching.lexicon import BOUNDARY_ID, MARK, Finder, Ids, Matcher, lexicon_of
+from ..text.pipeline import NO_NUMBERS, Pipeline, Stream, Writer
+from ..text.seams import LEAD_IN, Seams
+from ..text.stock_writer import StockWriter
+from .jobs import Encoded, Job, run_in_parts
+from .markers import (
+    UNKNOWN_IS_DROPPED,
+    UNKNOWN_IS_ERROR,
+    UnknownTextError,
+    locate_ids,
+    settle_ids,
+)
 
-_LAST_END = END + END
 _SHORT = 1 << 15  # characters
 _MIN_END = 1 << 13  # the fewest characters that are worth cutting from a long text
 _CHARS_PER_TOKEN = 8  # a generous first guess
+_CLOSING = 2  # bytes at the end of a stream of one text
+_NOWHERE = NO_NUMBERS, NO_NUMBERS, NO_NUMBERS
 
 
 class Encoder:
-    def __init__(
-        self, definition: Definition, writer: StreamWriter, template: Template, kind: type[Matcher]
-    ) -> None:
-        self._definition, self._lexicon = definition, lexicon_of(definition)
+    def __init__(self, pipeline: Pipeline, kind: type[Matcher]) -> None:
+        definition, self._pipeline, self._kind = pipeline.definition, pipeline, kind
+        self._lexicon = lexicon_of(definition)
         self.matcher = self._lexicon.matcher(kind)
-        needles = writer.needles
-        self._find: Finder = self.matcher.finder(needles) if needles else lambda _stream, _start: -1
-        self._needs_resolving = writer.splits_words or not self._lexicon.covers_all_text
-        self.writer, self.seams = writer, Seams(writer, self._lexicon)
-        # With `add_prefix_space`, trimming depends on a token's place in its window.
-        trimming = [step["add_prefix_space"] for step in template.trimming]
-        self.knows_offsets = writer.knows_offsets and trimming in ([], [False])
-        self._trims = bool(trimming)
+        self.seams = Seams(pipeline, self._lexicon, self._stream_of, self._finder)
+        triggers = pipeline.triggers
+        self._has_trigger = None if triggers is None else self._finder(triggers)
+        self._knows_all_text = self._lexicon.covers_all_text
+        self._whole_words = self._lexicon.words.kind in ("prefix", "whole")
+        self._unknown_id = definition.unknown_id
+        if definition.drops_unknown or self._unknown_id is None:
+            self._unknown_id = UNKNOWN_IS_DROPPED if definition.drops_unknown else UNKNOWN_IS_ERROR
+
+    def _finder(self, needles: list[str]) -> Finder:
+        return self._kind.finder(list(map(str.encode, needles))) if needles else lambda _: False
 
     @cached_property
-    def _offsets(self) -> Offsets:
-        return Offsets(self._definition)
+    def writer(self) -> Writer:
+        return self._kind.text_pass(self._pipeline) or StockWriter(self._pipeline)
+
+    @cached_property
+    def knows_places(self) -> bool:
+        return not isinstance(self.writer, StockWriter)
+
+    @cached_property
+    def _key_sizes(self) -> Ids:
+        """By id: the bytes of its key that does not start with a mark, and of the one that does."""
+        keys = {key: i for key, i in self._lexicon.keys.items() if 0 <= i < BOUNDARY_ID}
+        sizes = np.zeros(2 * len(self._pipeline.definition.tokens), np.int32)
+        sizes[[2 * i + (key[:1] == MARK) for key, i in keys.items()]] = list(map(len, keys))
+        return sizes
 
     def encode_one(self, text: str, split_special_tokens: bool) -> list[int]:
-        """The short way, for calls whose time is all overhead."""
+        """The shortcut for one plain text, whose time is all overhead."""
         if len(text) >= _SHORT:
-            return self.encode([text], split_special_tokens).ids.tolist()
-        writer, stream = self.writer, text.encode()
-        added_ids: list[int] = []
-        for step in writer.prefixes:
-            stream = step.add_to(step.utf8, stream)
-        if not writer.is_simple or self._find(stream, 0) >= 0:
-            (stream,) = writer.write([text], Head.NOTHING, split_special_tokens, Notes(added_ids))
-        stream += _LAST_END
-        if not added_ids:
+            return self.encode(Job([text]), split_special_tokens).ids.tolist()
+        if (stream := self._plain_stream([text.encode()])) is not None:
             ids = self.matcher.match_one(stream)
-            if not self._needs_resolving:
+            if self._knows_all_text or max(ids, default=0) < BOUNDARY_ID:
                 return ids
-            if max(ids, default=0) <= BOUNDARY_ID:
-                return [token_id for token_id in ids if token_id != BOUNDARY_ID]
-        return self._matched(stream, 1, Notes(added_ids)).ids.tolist()
+        return self._run(Job([text]), split_special_tokens, False).ids.tolist()
 
     def encode(
         self,
-        texts: Texts,
+        job: Job,
         split_special_tokens: bool,
-        before: Sequence[int] = (),
-        after: Sequence[int] = (),
-        with_spans: bool = False,
-        head: Head = Head.NOTHING,
-    ) -> Ragged:
-        """`before` and `after` go around each text. Only a lone text can have another `head`."""
-        run = partial(self._run, split_special_tokens=split_special_tokens, with_spans=with_spans)
-        return run_in_parts(Job(texts, before, after, head), run, self.seams)
+        places: bool = False,
+        finish: Callable[[Job, Encoded], Encoded] | None = None,
+    ) -> Encoded:
+        """`finish` sees each part of a large job, on the thread that has encoded it."""
+        run = partial(self._run, split_special_tokens=split_special_tokens, places=places)
+        work = (lambda part: finish(part, run(part))) if finish else run
+        return run_in_parts(job, work, self.seams)
 
     def encode_ends(
         self, texts: Sequence[str], split_special_tokens: bool, count: int, side: str
-    ) -> Ragged:
+    ) -> Encoded:
         """Like `encode`, but a long text gives only `count` or more ids of its start or end."""
         size = max(count * _CHARS_PER_TOKEN, _MIN_END)
-        if max(map(len, texts), default=0) < 2 * size:
-            return self.encode(texts, split_special_tokens)
-        results = [
-            self._encode_end(text, split_special_tokens, count, side, size) for text in texts
-        ]
-        starts = np.cumsum([0, *map(len, results)])
-        return Ragged(np.concatenate(results), starts)
+        if max(map(len, texts)) < 2 * size:
+            return self.encode(Job(texts), split_special_tokens)
+        ends = [self._encode_end(text, split_special_tokens, count, side, size) for text in texts]
+        return Encoded(np.concatenate(ends), np.cumsum([0, *map(len, ends)]))
 
     def _encode_end(self, text: str, split: bool, count: int, side: str, size: int) -> Ids:
         while 2 * size <= len(text):
             seam = self.seams.first_after(text, size if side == "right" else len(text) - size)
             if seam is not None:
-                kept, head = (
-                    (text[:seam], Head.NOTHING)
-                    if side == "right"
-                    else (text[seam:], Head.MORE_TEXT)
-                )
-                if len(ids := self.encode([kept], split, head=head).ids) >= count:
+                end = Job([text[:seam]]) if side == "right" else Job([text[seam:]], continues=True)
+                if len(ids := self.encode(end, split).ids) >= count:
                     return ids
             size *= 2
-        return self.encode([text], split).ids
+        return self.encode(Job([text]), split).ids
 
-    def _run(self, job: Job, split_special_tokens: bool, with_spans: bool) -> Ragged:
-        """Encode one job on this thread. Spans need a job without template tokens."""
-        texts = job.texts if job.part is None else [job.texts[0][job.part]]
-        notes = Notes([], [] if with_spans else None)
-        stream = self._stream(job, texts, split_special_tokens, notes)
-        ids, starts, spans = self._matched(stream, len(texts), notes)
-        if spans is not None and job.part is not None:
-            spans += job.part.start
-        if spans is not None and self._trims:
-            whole = as_strs(job.texts)
-            self._offsets.trim(ids, spans, lambda at: whole[bisect(starts, at) - 1])
-        for place, token_id in enumerate(job.before):
-            ids[starts[:-1] + place] = token_id
-        for place, token_id in enumerate(job.after, -len(job.after)):
-            ids[starts[1:] + place] = token_id
-        return Ragged(ids, starts, spans)
+    def _plain_stream(self, texts: list[Any]) -> bytes | None:
+        """Most texts of most pipelines need no more than their prefix."""
+        if self._has_trigger is None:
+            return None
+        stream = self._pipeline.plain_stream(texts)
+        return None if self._has_trigger(stream) else stream
 
-    def _matched(self, stream: bytes, texts: int, notes: Notes) -> Ragged:
-        ids, starts = self.matcher.match(stream, texts)
-        spans = None if notes.parts is None else self._offsets.spans(ids, notes.parts)
-        if notes.added_ids:
-            ids[ids == ADDED_ID] = notes.added_ids
-        if self._needs_resolving and ids.max(initial=0) > ADDED_ID:
-            whole_words = self._lexicon.words.kind in ("prefix", "whole")
-            unknown_id = self._definition.unknown_id
-            return Ragged(*resolve_unknowns(ids, starts, spans, unknown_id, whole_words))
-        return Ragged(ids, starts, spans)
-
-    def _stream(self, job: Job, texts: Sequence[Any], split: bool, notes: Notes) -> bytes:
-        writer = self.writer
-        # Encoding first also turns away lone surrogates, which could pass for markers later.
-        encoded: list[Any] = list(texts if _is_utf8(texts) else map(str.encode, texts))
-        if notes.parts is not None or not writer.is_simple:
-            has_needles = self._find(END.join(encoded), 0) >= 0
-            return _framed(writer.write(as_strs(texts), job.head, split, notes, has_needles), job)
-        for step in writer.prefixes if job.head is Head.NOTHING else ():
-            encoded = list(map(step.add_to, repeat(step.utf8), encoded))
-        stream = _framed(encoded, job)
-        if (found := self._find(stream, 0)) < 0:
+    def _stream(self, texts: list[Any], continues: bool, split: bool, places: bool) -> Stream:
+        if continues:
+            lead_in = [LEAD_IN.encode()]
+            texts = [lead_in[0] + texts[0]]
+        plain = None if places else self._plain_stream(texts)
+        stream = self.writer.write(texts, split, places) if plain is None else Stream(plain)
+        if not continues:
             return stream
-        frame = len(job.before) + len(job.after) + len(END)
-        ends = list(accumulate(len(data) + frame for data in encoded))
-        suspects = []
-        while found >= 0:
-            suspects.append(bisect(ends, found))
-            found = self._find(stream, ends[suspects[-1]])
-        written = writer.write(as_strs([texts[i] for i in suspects]), job.head, split, notes)
-        for index, data in zip(suspects, written, strict=True):
-            encoded[index] = data
-        return _framed(encoded, job)
+        lead = (
+            self._pipeline.plain_stream(lead_in)
+            if plain
+            else self.writer.write(lead_in, split, False).data
+        )
+        size = len(lead) - _CLOSING
+        return Stream(memoryview(stream.data)[size:], stream.added, stream.origins[size:])
 
+    def _stream_of(self, text: str, continues: bool) -> bytes:
+        return bytes(self._stream([text.encode()], continues, False, False).data[:-_CLOSING])
 
-def _is_utf8(texts: Texts) -> bool:
-    return bool(texts) and type(texts[0]) is memoryview
+    def _run(self, job: Job, split_special_tokens: bool, places: bool) -> Encoded:
+        """Encode one job on this thread."""
+        texts = job.texts if job.part is None else [job.texts[0][job.part]]
+        if not texts:
+            return Encoded(NO_NUMBERS.copy(), np.zeros(1, np.int64), np.empty((3, 0), np.int32))
+        # This also turns away lone surrogates, which are no UTF-8.
+        utf8 = list(texts if job.is_utf8 else map(str.encode, texts))  # type: ignore[arg-type]
+        stream = self._stream(utf8, job.continues, split_special_tokens, places)
+        ids, starts = self.matcher.match(stream.data, len(texts))
+        found = self._located(ids, stream) if places else _NOWHERE
+        if len(stream.added) or self._pipeline.has_words or not self._knows_all_text:
+            settle = self._kind.loop(settle_ids)
+            count = settle(ids, starts, stream.added, self._unknown_id, self._whole_words, *found)
+            if count < 0:
+                raise UnknownTextError
+            ids = ids[:count]
+        if not places:
+            return Encoded(ids, starts)
+        if job.part is not None:
+            found[:2] += job.part.start - len(LEAD_IN) * job.continues
+        return Encoded(ids, starts, found[:, : len(ids)])
 
-
-def as_strs(texts: Any) -> Sequence[str]:
-    return [str(text, "utf-8") for text in texts] if _is_utf8(texts) else texts
-
-
-def _framed(texts: list[bytes], job: Job) -> bytes:
-    lead, close = SLOT * len(job.before), SLOT * len(job.after) + END
-    if len(texts) < 2:
-        return b"".join([lead, *texts, close, END]) if texts else END
-    return (close + lead).join([lead + texts[0], *texts[1:-1], b"".join([texts[-1], close, END])])
+    def _located(self, ids: Ids, stream: Stream) -> Any:
+        found, in_bytes = np.empty((3, len(ids)), np.int32), self._lexicon.in_bytes
+        self._kind.loop(locate_ids)(
+            ids, self._key_sizes, in_bytes, stream.data, stream.origins, stream.added, *found
+        )
+        return found

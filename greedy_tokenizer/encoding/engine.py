@@ -1,9 +1,11 @@
 """The working parts of one definition, each built on first use."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import chain
 
+import numpy as np
 from tokenizers import Tokenizer
 
 from ..matching.lexicon import Matcher
@@ -11,10 +13,13 @@ from ..spec.components import SECTIONS
 from ..spec.definition import Definition
 from ..spec.template import Template
 from ..stock.backend import BackendPlan
-from ..text.stream import StreamWriter
-from ..text.text_steps import UnsupportedStepError
+from ..text.pipeline import Pipeline
+from ..text.stock_writer import without_panics
 from .decoding import Decoder
 from .encoder import Encoder
+from .jobs import Encoded, Job
+from .offsets import Trimmer
+from .words import SourceWords
 
 # Imports a matcher when it is first needed. None: it is not installed.
 MatcherSource = Callable[[], type[Matcher] | None]
@@ -35,27 +40,79 @@ class Engine:
         return Template(self.definition.post_processor)
 
     @cached_property
+    def target_template(self) -> Template:
+        steps = self.definition.target_post_processor
+        return self.template if steps is None else Template(steps)
+
+    @cached_property
     def decoder(self) -> Decoder:
         return Decoder(self.definition)
 
     @cached_property
+    def trimmer(self) -> Trimmer:
+        return Trimmer(self._pipeline)
+
+    @cached_property
+    def tools(self) -> type[Matcher]:
+        """The matcher's helpers, which are plain Python without one."""
+        return self._matcher() or Matcher
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(self.definition)
+
+    @cached_property
+    def _source_words(self) -> SourceWords:
+        return SourceWords(self._pipeline, self.tools)
+
+    @cached_property
     def encoder(self) -> Encoder | None:
-        """None where only the stock backend can do the work."""
-        if self.definition.foreign or not self.template.is_regular:
+        """None where only the stock backend can match."""
+        definition = self.definition
+        # Our matchers read bytes, and any step after this one would see GPT-2's letters.
+        early_steps = definition.normalizer + definition.pre_tokenizer[:-1]
+        if definition.foreign or any(step["type"] == "ByteLevel" for step in early_steps):
             return None
-        try:
-            writer = StreamWriter(self.definition)
-        except UnsupportedStepError:
-            return None
-        matcher = self._matcher()
-        return Encoder(self.definition, writer, self.template, matcher) if matcher else None
+        return None if self.tools is Matcher else Encoder(self._pipeline, self.tools)
+
+    def encode(
+        self, texts: Sequence[str], split_special: bool, offsets: bool = False, words: bool = False
+    ) -> Encoded:
+        """Without a template. With `offsets` or `words`, the result has its `places`."""
+        encoder, places = self.encoder, offsets or words
+        is_ours = encoder is not None and (not places or encoder.knows_places)
+        if encoder is not None and is_ours:
+            encoded = encoder.encode(Job(texts), split_special, places)
+        else:
+            encoded = self._encode_on_backend(texts, split_special, places)
+        if words and not (is_ours and self._source_words.are_matched_in):
+            self._source_words.assign(encoded, texts, split_special)
+        return encoded
+
+    def _encode_on_backend(self, texts: Sequence[str], split: bool, places: bool) -> Encoded:
+        if not all(isinstance(text, str) for text in texts):
+            raise TypeError("texts must be strings")  # the backend would take two for a pair
+        backend = self.private_backend()
+        backend.encode_special_tokens, backend.post_processor = split, None
+        backend.no_truncation()
+        backend.no_padding()
+        with without_panics():
+            rows = (backend.encode_batch if places else backend.encode_batch_fast)(list(texts))
+        ids = np.fromiter(chain.from_iterable(row.ids for row in rows), np.int32)
+        encoded = Encoded(ids, np.cumsum([0, *map(len, rows)]))
+        if not places:
+            return encoded
+        spans = chain.from_iterable(row.offsets for row in rows)
+        found = np.zeros((3, len(ids)), np.int32)
+        found[:2] = np.fromiter(chain.from_iterable(spans), np.int32).reshape(-1, 2).T
+        return encoded._replace(places=found)
 
     @cached_property
     def _shared_backend(self) -> Tokenizer:
         return self.plan.build()
 
     def private_backend(self) -> Tokenizer:
-        """This thread's own backend: truncation and padding are settings on it, not arguments."""
+        """This thread's own backend, as a call's options are settings on it, not arguments."""
         if not hasattr(self._threads, "backend"):
             shared = self._shared_backend
             backend = Tokenizer(shared.model)  # shares the parts, where a copy would rebuild them

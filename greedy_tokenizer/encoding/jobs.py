@@ -1,15 +1,13 @@
 """Cuts a large call into jobs for the threads, and puts their results together."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..matching.lexicon import Ids, Positions
 from ..support.threads import in_turns, thread_count
 from ..text.seams import Seams
-from ..text.text_steps import Head
-from .offsets import Spans
 
 # Characters in a job: enough to outweigh handing it to a thread, few enough to stay in the cache.
 _MIN_JOB, _MAX_JOB = 1 << 15, 1 << 18
@@ -18,36 +16,36 @@ _TEXT_COST = 32  # what a text costs beyond its characters
 Texts = Sequence[str] | Sequence[memoryview]
 
 
-class Ragged(NamedTuple):
+class Encoded(NamedTuple):
     """Text `i` is `ids[starts[i]:starts[i + 1]]`."""
 
     ids: Ids
     starts: Positions
-    spans: Spans | None = None
+    # On request, three rows: each token's first character, its stop, and its word, counted from 1.
+    places: Any = None
 
 
 class Job(NamedTuple):
     texts: Texts
-    before: Sequence[int] = ()
-    after: Sequence[int] = ()
-    head: Head = Head.NOTHING
+    is_utf8: bool = False
+    continues: bool = False  # its one text comes after a seam
     part: slice | None = None  # of the one long text in `texts`
     size: int = 0
 
 
-def run_in_parts(whole: Job, run: Callable[[Job], Ragged], seams: Seams) -> Ragged:
+def run_in_parts(whole: Job, run: Callable[[Job], Encoded], seams: Seams) -> Encoded:
     lengths = list(map(len, whole.texts))
     total = sum(lengths) + _TEXT_COST * len(lengths)
     if total < 4 * _MIN_JOB:
         return run(whole)
     threads = min(thread_count(), total // (2 * _MIN_JOB))
     collector = _Collector(len(lengths), total)
-    in_turns(_parts(whole, lengths, threads, seams), run, collector.add, threads)
+    in_turns(_jobs_in(whole, lengths, threads, seams), run, collector.add, threads)
     return collector.result()
 
 
-def _parts(whole: Job, lengths: list[int], threads: int, seams: Seams) -> Iterator[Job]:
-    texts, before, after, head = whole[:4]
+def _jobs_in(whole: Job, lengths: list[int], threads: int, seams: Seams) -> Iterator[Job]:
+    texts = whole.texts
     bounds = np.append(0, (np.array(lengths, np.int64) + _TEXT_COST).cumsum())
     first = start = 0  # the next text, and how much of it has been given out
     while first < len(texts):
@@ -56,20 +54,15 @@ def _parts(whole: Job, lengths: list[int], threads: int, seams: Seams) -> Iterat
         size = min(max((int(bounds[-1]) - done) // (2 * threads), _MIN_JOB), _MAX_JOB)
         if not start and len(text) <= size * 3 // 2:
             stop = max(int(bounds.searchsorted(done + size, "right")) - 1, first + 1)
-            yield Job(texts[first:stop], before, after, head, None, int(bounds[stop]) - done)
+            yield whole._replace(texts=texts[first:stop], size=int(bounds[stop]) - done)
             first = stop
             continue
         end = seams.end_of_slice(text, start, size)
-        is_last = end == len(text)
+        continues = whole.continues or start > 0
         yield Job(
-            texts[first : first + 1],
-            () if start else before,
-            after if is_last else (),
-            Head.MORE_TEXT if start else head,
-            slice(start, end),
-            end - start,
+            texts[first : first + 1], whole.is_utf8, continues, slice(start, end), end - start
         )
-        first, start = (first + 1, 0) if is_last else (first, end)
+        first, start = (first + 1, 0) if end == len(text) else (first, end)
 
 
 class _Collector:
@@ -77,10 +70,10 @@ class _Collector:
 
     def __init__(self, texts: int, chars: int) -> None:
         self._ids, self._starts = np.empty(0, np.int32), np.zeros(texts + 1, np.int64)
-        self._spans: list[Spans] = []
+        self._places: list[Ids] = []
         self._chars, self._texts_done, self._chars_done, self._filled = chars, 0, 0, 0
 
-    def add(self, job: Job, result: Ragged) -> None:
+    def add(self, job: Job, result: Encoded) -> None:
         self._chars_done += job.size
         filled, stop = self._filled, self._filled + len(result.ids)
         if stop > len(self._ids):
@@ -92,11 +85,16 @@ class _Collector:
         if job.part is None or not job.part.start:
             first, self._texts_done = self._texts_done, self._texts_done + len(job.texts)
             np.add(result.starts[:-1], filled, out=self._starts[first : self._texts_done])
-        if result.spans is not None:
-            self._spans.append(result.spans)
+        if result.places is not None:
+            self._keep_places(result.places, continues=job.part is not None and job.part.start > 0)
         self._filled = self._starts[-1] = stop
 
-    def result(self) -> Ragged:
+    def _keep_places(self, places: Ids, continues: bool) -> None:
+        if continues:  # a seam lies between two words, so their count goes on
+            places[2] += self._places[-1][2, -1:].sum()
+        self._places.append(places)
+
+    def result(self) -> Encoded:
         self._ids.resize(self._filled, refcheck=False)
-        spans = np.concatenate(self._spans, axis=1) if self._spans else None
-        return Ragged(self._ids, self._starts, spans)
+        places = np.concatenate(self._places, axis=1) if self._places else None
+        return Encoded(self._ids, self._starts, places)

@@ -1,26 +1,22 @@
-"""How the kernel uses numba. Importing this raises ImportError without it."""
+"""How the kernel uses numba, and keeps its cache sound."""
 
+import hashlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import numba
 import numpy as np
 
-try:
-    import numba
-    from llvmlite import ir
-    from numba.core import cgutils
-    from numba.core.compiler_lock import global_compiler_lock
-    from numba.extending import intrinsic
-except ImportError as error:
-    # transformers refuses remote code whose imports outside a `try` are missing.
-    raise ImportError("the kernel needs numba: pip install numba") from error
+from ..support.threads import fork_safe_lock
+
+if numba.config.DISABLE_JIT:
+    raise ImportError("NUMBA_DISABLE_JIT is set")
 
 Inlinable = TypeVar("Inlinable", bound=Callable[..., Any])
 Array = np.ndarray
-
-WIDTH = 64  # the elements that `bits_where` looks at
 
 # Unsigned indices spare numba's check for negative ones.
 uint32: Callable[[Any], int] = numba.uint32
@@ -28,6 +24,7 @@ uint64: Callable[[Any], int] = numba.uint64
 
 # Compiled code allocates nothing, so it can do without reference counts, which halve its speed.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_compiling = fork_safe_lock()
 
 
 class Compiled:
@@ -37,29 +34,43 @@ class Compiled:
     """
 
     def __init__(self, function: Callable[..., Any], nogil: bool) -> None:
-        self._dispatcher: Any = numba.njit(nogil=nogil, **_OPTIONS)(function)
-        self._entry: Callable[..., int] | None = None
-        # numba's cache key leaves out the bounds checks.
-        if not numba.config.BOUNDSCHECK:
-            with suppress(RuntimeError):  # no folder is writable, so each process compiles
-                self._dispatcher.enable_caching()
+        self._name = function.__name__
+        self._dispatcher = lambda cache: numba.njit(function, nogil=nogil, cache=cache, **_OPTIONS)
+        self._entry: Callable[..., Any] | None = None
 
     def __call__(self, *arguments: Any) -> Any:
-        return self.bound(arguments)()
+        return (self._entry or self._compile(arguments))(*arguments)
 
-    def bound(self, first: tuple[Any, ...], *examples: Any) -> Callable[..., int]:
+    def bound(self, first: tuple[Any, ...], *examples: Any) -> Callable[..., Any]:
         """With its first arguments given, for others that are typed like the examples."""
-        if self._entry is None:
-            signature = tuple(map(numba.typeof, first + examples))
-            self._entry = self._cached(signature) or self._dispatcher.compile(signature)
-        return partial(self._entry, *first)
+        return partial(self._entry or self._compile(first + examples), *first)
 
-    def _cached(self, signature: tuple[Any, ...]) -> Any:
-        """numba's public way to its cache starts the whole compiler, which triples a load."""
-        dispatcher = self._dispatcher
-        with suppress(AttributeError, OSError, TypeError), global_compiler_lock:
-            found = dispatcher._cache._load_overload(signature, dispatcher.targetctx)
-            return found and found.entry_point
+    def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
+        signature = tuple(map(numba.typeof, arguments))
+        with _compiling:
+            if not self._entry and not numba.config.BOUNDSCHECK:  # which the cache's key leaves out
+                with suppress(OSError, RuntimeError):  # the cache cannot be written
+                    self._entry = self._through_cache(signature)
+            self._entry = self._entry or self._dispatcher(False).compile(signature)
+            return self._entry
+
+    def _through_cache(self, signature: tuple[Any, ...]) -> Any:
+        """numba trusts its files, and a damaged one can crash Python. So they get a checksum."""
+        dispatcher = self._dispatcher(True)
+        folder, module = Path(dispatcher.stats.cache_path), dispatcher.__module__.split(".")[-1]
+        stem, record = f"{module}.{self._name}-", folder / f"{module}.{self._name}.sha256"
+
+        def checksum() -> bytes:
+            files = sorted(folder.glob(f"{stem}*.nb[ic]"))
+            return hashlib.sha256(b"\0".join(map(Path.read_bytes, files))).digest()
+
+        if not record.is_file() or record.read_bytes() != checksum():
+            for path in folder.glob(f"{stem}*.nb[ic]"):
+                path.unlink(missing_ok=True)
+        entry = dispatcher.compile(signature)
+        if dispatcher.stats.cache_misses:
+            record.write_bytes(checksum())
+        return entry
 
 
 compiled = partial(Compiled, nogil=True)
@@ -76,112 +87,3 @@ def inlined(function: Inlinable) -> Inlinable:
     return cast(
         Inlinable, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
     )
-
-
-@intrinsic
-def choose(_context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
-    """A conditional expression that LLVM may not turn into a branch."""
-
-    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        choice = builder.select(*arguments)
-        choice.set_metadata("unpredictable", builder.module.add_metadata([]))
-        return choice
-
-    return if_true(condition, if_true, if_false), generate
-
-
-@intrinsic(prefer_literal=True)
-def scratch(_context: Any, scalar: Any, length: Any) -> Any:
-    """An uninitialised array of constant length on the stack."""
-    kind = numba.types.Array(scalar.instance_type, 1, "C")
-
-    def generate(target: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
-        element = target.get_data_type(kind.dtype)
-        width = target.get_abi_sizeof(element)
-        array = target.make_array(kind)(target, builder)
-        data = cgutils.alloca_once(builder, element, size=length.literal_value)
-        size = cgutils.intp_t(length.literal_value)
-        target.populate_array(
-            array,
-            data=data,
-            shape=[size],
-            strides=[cgutils.intp_t(width)],
-            itemsize=width,
-            meminfo=None,
-        )
-        return array._getvalue()
-
-    return kind(scalar, length), generate
-
-
-@intrinsic
-def likely(_context: Any, condition: Any) -> Any:
-    """The condition, with a hint to keep registers and straight code for its being true."""
-
-    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        kind = ir.FunctionType(cgutils.bool_t, [cgutils.bool_t] * 2)
-        expect = cgutils.get_or_insert_function(builder.module, kind, "llvm.expect.i1")
-        return builder.call(expect, [arguments[0], cgutils.true_bit])
-
-    return condition(condition), generate
-
-
-@intrinsic
-def lowest_bit(_context: Any, bits: Any) -> Any:
-    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.true_bit)
-
-    return numba.int64(bits), generate
-
-
-@intrinsic
-def bit_count(_context: Any, bits: Any) -> Any:
-    def generate(_target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return bits(bits), generate
-
-
-def _vector_at(target: Any, builder: Any, kind: Any, array: Any, first: Any, length: int) -> Any:
-    """A pointer to `length` elements, counted as if the array were flat."""
-    view = target.make_array(kind)(target, builder, array)
-    if target.enable_boundscheck:
-        for index in first, builder.add(first, first.type(length - 1)):
-            cgutils.do_boundscheck(target, builder, index, view.nitems)
-    vector = ir.VectorType(target.get_data_type(kind.dtype), length)
-    return builder.bitcast(builder.gep(view.data, [first]), vector.as_pointer())
-
-
-def _spread(builder: Any, scalar: Any, vector: Any) -> Any:
-    element = builder.trunc(scalar, vector.element)
-    single = builder.insert_element(vector(None), element, cgutils.int32_t(0))
-    everywhere = ir.Constant(ir.VectorType(cgutils.int32_t, vector.count), None)
-    return builder.shuffle_vector(single, single, everywhere)
-
-
-@intrinsic
-def bits_where(_context: Any, array: Any, _first: Any, _mask: Any, _value: Any) -> Any:
-    """Bit `i` tells if `array[first + i] & mask == value`, for `WIDTH` elements at once."""
-
-    def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        source, first, *scalars = arguments
-        found = builder.load(_vector_at(target, builder, array, source, first, WIDTH), align=1)
-        mask, value = (_spread(builder, scalar, found.type) for scalar in scalars)
-        equal = builder.icmp_unsigned("==", builder.and_(found, mask), value)
-        return builder.bitcast(equal, ir.IntType(WIDTH))
-
-    return numba.uint64(array, numba.int64, numba.int64, numba.int64), generate
-
-
-@intrinsic
-def add_row(_context: Any, out: Any, _at: Any, table: Any, _row: Any, _addend: Any) -> Any:
-    """`out[at:at + 8] = table[row] + addend`, as one vector."""
-
-    def generate(target: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        destination, at, source, row, addend = arguments
-        first = builder.mul(row, row.type(8))
-        values = builder.load(_vector_at(target, builder, table, source, first, 8), align=1)
-        sums = builder.add(values, _spread(builder, addend, values.type))
-        builder.store(sums, _vector_at(target, builder, out, destination, at, 8), align=1)
-
-    return numba.void(out, numba.int64, table, numba.int64, numba.int64), generate

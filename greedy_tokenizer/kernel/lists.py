@@ -17,9 +17,14 @@ _set_item = python_function("PyList_SetItem", "intc", "intp", "intp", "intp")
 
 
 @compiled_with_gil
-def _fill(rows: int, addresses: Array, keys: Array, lengths: Array) -> None:
-    first = 0
+def _fill_lists(rows: int, addresses: Array, keys: Array, lengths: Array) -> bool:
+    # Compiled code checks no bounds, and here a wrong address would corrupt the interpreter.
+    first, fits = 0, True
+    for at in range(len(keys)):
+        fits &= uint64(keys[at]) < uint64(len(addresses))
     for index in range(len(lengths)):
+        if not fits or not 0 <= lengths[index] <= len(keys) - first:
+            return False
         row = _new_list(lengths[index])
         if not row:
             raise MemoryError
@@ -29,17 +34,12 @@ def _fill(rows: int, addresses: Array, keys: Array, lengths: Array) -> None:
             _set_item(row, at, item)
         _set_item(rows, index, row)
         first += lengths[index]
+    return True
 
 
-def rows_of(objects: NDArray[np.object_], keys: Ids, lengths: Positions) -> list[Any]:
+def filled_lists(objects: NDArray[np.object_], keys: Ids, lengths: Positions) -> list[Any]:
     keys, lengths = np.ascontiguousarray(keys, np.int32), np.ascontiguousarray(lengths, np.int64)
-    # Compiled code checks no bounds, and here a wrong address would corrupt the interpreter.
-    if (
-        lengths.sum() != len(keys)
-        or keys.min(initial=0) < 0
-        or keys.max(initial=-1) >= len(objects)
-    ):
-        raise IndexError("the keys do not fit the objects or the rows")
     rows = [None] * len(lengths)
-    _fill(id(rows), np.frombuffer(objects, np.intp), keys, lengths)
+    if not _fill_lists(id(rows), np.frombuffer(objects, np.intp), keys, lengths):
+        raise IndexError("the keys do not fit the objects or the rows")
     return rows

@@ -25,9 +25,17 @@ FELL = 1 << 31
 
 _LEAF_BASE = 257  # shared by all leaves, and by no node that has children
 _NO_LABEL = 0xC0  # in no UTF-8 text
-_NO_KEY = END_ID - 1
+NO_KEY = END_ID - 1
 _SEARCH_WINDOW = 512  # how far back to look for free slots: further is denser, and slower
 _TOKEN, _PREVIOUS, _COUNT = range(3)
+
+
+class Trie(NamedTuple):
+    base: Array
+    label: Array
+    ids: Array  # of the key that ends at a node, or `NO_KEY`
+    parent: Array
+    depths: Array
 
 
 class Table(NamedTuple):
@@ -81,7 +89,7 @@ def _place(
         while key >= 0:
             following, byte = next_key[key], flat[bounds[key] + depth]
             if work[0, byte] == 0:
-                work[0, byte], work[1, byte], work[2, byte] = 1, -1, _NO_KEY
+                work[0, byte], work[1, byte], work[2, byte] = 1, -1, NO_KEY
                 work[3, children] = byte
                 children += 1
             if bounds[key] + depth + 1 == bounds[key + 1]:
@@ -146,8 +154,7 @@ def _link(
     return links
 
 
-def build_table(keys: dict[bytes, int]) -> Table:
-    """`keys` has every single byte."""
+def build_trie(keys: dict[bytes, int]) -> Trie:
     flat = np.frombuffer(b"".join(keys), np.uint8)
     bounds = np.fromiter((0, *map(len, keys)), np.int64).cumsum()
     ids = np.fromiter(keys.values(), np.int32)
@@ -169,11 +176,19 @@ def build_table(keys: dict[bytes, int]) -> Table:
         room *= 2
 
     size = int(base.max()) + 256
-    base, label, pops = base[:size].astype(np.uint64), label[:size].copy(), pops[:size].copy()
-    keyless = np.flatnonzero(pops == _NO_KEY)
+    return Trie(
+        base[:size].astype(np.uint64), label[:size].copy(), pops[:size].copy(), parent, depths
+    )
+
+
+def build_table(keys: dict[bytes, int]) -> Table:
+    """`keys` has every single byte."""
+    base, label, pops, parent, depths = build_trie(keys)
+    size, key_bytes = len(base), sum(map(len, keys))
+    keyless = np.flatnonzero(pops == NO_KEY)
     keyless = keyless[depths[keyless].argsort(kind="stable")]
     fallback = np.full(size, ROOT, np.uint32)
-    chains = np.zeros((2 * len(flat), 3), np.int32)
+    chains = np.zeros((2 * key_bytes, 3), np.int32)
     links = _link(keyless, base, label, parent, fallback, pops, chains)
     base_behind = np.zeros(size, np.uint32)
     base_behind[base] = base[fallback]

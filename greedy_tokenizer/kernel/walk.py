@@ -1,6 +1,6 @@
 """Longest-match-first in one table step per byte, compiled by numba.
 
-`trie_table` explains the table. A node's *cell* packs its own base with the base of its fallback.
+`table` explains the table. A node's *cell* packs its own base with the base of its fallback.
 One of the two has the child for about 99% of real bytes, and the choice between them needs no
 branch. So with the tokens `a`, `b` and `ab`, the text `abba` leaves these records:
 
@@ -13,28 +13,20 @@ guessing that it starts at the root. A wrong guess meets the true walk within a 
 the steps until then are redone. A second pass collects the pops of the records before each fall.
 """
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from ..matching.lexicon import END_ID, Finder, Ids, Positions
-from .compiling import (
-    WIDTH,
-    Array,
-    add_row,
-    bit_count,
-    bits_where,
-    choose,
-    compiled,
-    inlined,
-    likely,
-    scratch,
-    uint32,
-    uint64,
-)
-from .lists import rows_of
-from .search import finder
+from ..matching.lexicon import END_ID, Finder, Ids, Matcher, Positions
+from ..text.pipeline import Pipeline, Writer
+from .compiling import Array, compiled, inlined, uint32, uint64
+from .intrinsics import WIDTH, add_row, bit_count, bits_where, choose, likely, scratch
+from .lists import filled_lists
+from .literals import any_of_finder
 from .table import FELL, ROOT, build_table, write_pops
+from .text_pass import TextPass
 
 _LANES = 8
 _STRIDE = 520  # lanes a power of two apart would evict each other from the cache
@@ -149,7 +141,7 @@ def _match(
     return written
 
 
-class Kernel:
+class Kernel(Matcher):
     def __init__(self, keys: dict[bytes, int]) -> None:
         self._match = _match.bound(tuple(build_table(keys)), b"", np.empty(0, np.int32), _UNUSED)
 
@@ -163,8 +155,19 @@ class Kernel:
         ids: list[int] = out[: self._match(stream, out, _UNUSED)].tolist()
         return ids
 
-    def finder(self, needles: list[bytes]) -> Finder:
-        return finder(needles)
+    @staticmethod
+    def finder(needles: list[bytes]) -> Finder:
+        return any_of_finder(needles)
 
-    def rows_of(self, objects: Array, keys: Ids, lengths: Positions) -> list[list[Any]]:
-        return rows_of(objects, keys, lengths)
+    @staticmethod
+    @cache
+    def loop(function: Callable[..., Any]) -> Callable[..., Any]:
+        return compiled(function)
+
+    @staticmethod
+    def rows_of(objects: Array, keys: Ids, lengths: Positions) -> list[list[Any]]:
+        return filled_lists(objects, keys, lengths)
+
+    @staticmethod
+    def text_pass(pipeline: Pipeline) -> Writer | None:
+        return TextPass(pipeline) if pipeline.is_known else None

@@ -7,7 +7,8 @@ bytes that UTF-8 never uses, and comes back as ids above the largest vocabulary.
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, Protocol
+from itertools import pairwise
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,19 +16,19 @@ from numpy.typing import NDArray
 
 from ..spec.definition import Definition
 from ..spec.vocabulary import MAX_TOKENS, Vocabulary
+from .trie_regex import longest_of
 
 Ids = NDArray[np.int32]
 Positions = NDArray[np.int64]
-Finder = Callable[[bytes, int], int]  # like `bytes.find`, for several needles
+Finder = Callable[[bytes], Any]  # true if the bytes hold any of some needles
 
 END = b"\xff"  # closes a text; a stream has one more after its last text
-SLOT = b"\xfe"  # keeps a place for a template's token
 ADDED = b"\xfd"  # stands for an added token
-BOUNDARY = b"\xfc"  # lies on both sides of each word
+BOUNDARY = b"\xfc"  # comes before each word
 MARK = b"\xfb"  # comes before a word's first character (`##`) or its last (`</w>`)
 
 END_ID = -1
-ADDED_ID, BOUNDARY_ID, UNKNOWN_PIECE_ID, UNKNOWN_LEAD_ID, UNKNOWN_TAIL_ID = range(
+BOUNDARY_ID, ADDED_ID, UNKNOWN_PIECE_ID, UNKNOWN_LEAD_ID, UNKNOWN_TAIL_ID = range(
     MAX_TOKENS, MAX_TOKENS + 5
 )
 
@@ -35,22 +36,41 @@ _NOT_IN_UTF8 = re.compile(rb"[\xc0\xc1\xf5-\xff]")
 TAIL_BYTES = bytes(range(0x80, 0xC0))
 
 
-class Matcher(Protocol):
+class Matcher:
+    """A way to match, and the helpers that go with it. The kernel compiles its own helpers."""
+
     def __init__(self, keys: dict[bytes, int]) -> None:
         """`keys` has every single byte, so that something always matches."""
 
     def match(self, stream: bytes, texts: int) -> tuple[Ids, Positions]:
         """The ids without `END_ID`, and the `texts + 1` places where texts start and stop."""
+        raise NotImplementedError
 
     def match_one(self, stream: bytes) -> list[int]:
         """The ids of a stream of one text."""
+        ids: list[int] = self.match(stream, 1)[0].tolist()
+        return ids
 
-    def finder(self, needles: list[bytes]) -> Finder: ...
+    @staticmethod
+    def finder(needles: list[bytes]) -> Finder:
+        pattern = longest_of(needle.decode("latin-1") for needle in needles)
+        return re.compile(pattern.encode("latin-1")).search
 
-    def rows_of(
-        self, objects: NDArray[np.object_], keys: Ids, lengths: Positions
-    ) -> list[list[Any]]:
+    @staticmethod
+    def loop(function: Callable[..., Any]) -> Callable[..., Any]:
+        """Run a function that loops over arrays. Python indexes their memoryviews faster."""
+        return lambda *given: function(*(getattr(each, "data", each) for each in given))
+
+    @staticmethod
+    def rows_of(objects: NDArray[np.object_], keys: Ids, lengths: Positions) -> list[list[Any]]:
         """`objects[keys]`, as lists of these lengths."""
+        flat, bounds = objects.take(keys), [0, *lengths.cumsum().tolist()]
+        return [flat[start:stop].tolist() for start, stop in pairwise(bounds)]
+
+    @staticmethod
+    def text_pass(pipeline: Any) -> Any:
+        """A compiled writer of the stream for this pipeline, if there is one."""
+        return None
 
 
 class Lexicon:
@@ -87,7 +107,7 @@ class Lexicon:
         keys = {
             bytes([b]): UNKNOWN_TAIL_ID if b in TAIL_BYTES else UNKNOWN_LEAD_ID for b in range(256)
         }
-        keys |= {END: END_ID, SLOT: 0, ADDED: ADDED_ID, BOUNDARY: BOUNDARY_ID}
+        keys |= {END: END_ID, ADDED: ADDED_ID, BOUNDARY: BOUNDARY_ID}
         if self.words.kind == "none":
             return keys | tokens
         if self.words.kind == "suffix":

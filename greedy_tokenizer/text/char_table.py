@@ -1,90 +1,89 @@
-"""Runs a normalizer as a table, for the characters that do not depend on their neighbours."""
+"""Normalizers as a table by character, filled by asking the stock ones.
+
+Under NFC and `Lowercase`, the row of `E` is `e`. A combining acute cannot have a row, because what
+comes of it depends on the letter before. It is flagged as joining that letter, and the two are
+asked about together, as a *cluster*.
+"""
 
 import sys
 import unicodedata
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import regex
+from numpy.typing import NDArray
 
-from ..spec.components import Step, stock_component
-from .pieces import MARKERS, Codes, Memo, codes_of, each_piece, interleaved, looked_up, text_of
+from ..spec.components import Step, split, stock_component, stock_tokenizer
+from .char_classes import PAGE, codes_of, unlearned_pages
 
-BY_CHARACTER = {"BertNormalizer", "Lowercase", "StripAccents", "Nmt", "Precompiled"}
-BY_CHARACTER |= {"NFC", "NFD", "NFKC", "NFKD"}
-_RUN = "\ud800"  # neither text nor a marker
+IN_CONTEXT = {"BertNormalizer", "Precompiled", "NFC", "NFD", "NFKC", "NFKD"}
+
+# A row has the bytes that a character becomes. Its last byte is their number plus one, with flags.
+ROW_BYTES = 16
+JOINS_LEFT, JOINS_RIGHT, NO_ROOM = 32, 64, 128
+
+_APART = "\U0010ffff"  # no normalizer changes it, or lets it change a neighbour
+# What can share a grapheme with the character before, and with the one after.
+_LEFT_JOINERS = regex.compile(
+    r"[\p{M}\p{GCB=Extend}\p{GCB=SpacingMark}\p{GCB=ZWJ}\p{GCB=V}\p{GCB=T}\p{Cn}]"
+)
+_RIGHT_JOINERS = regex.compile(r"[\p{GCB=Prepend}\p{GCB=L}\p{ccc=9}\u200d\r]")
+
+
+def is_context_free(step: Step) -> bool:
+    if step["type"] == "BertNormalizer":  # it decomposes only in order to strip accents
+        return not (step["lowercase"] if step["strip_accents"] is None else step["strip_accents"])
+    return step["type"] in ("Lowercase", "StripAccents", "Nmt")
+
+
+def _places_of(joiners: regex.Pattern[str], text: str) -> NDArray[np.bool_]:
+    return codes_of(joiners.sub("\U0001ffff", text)) == 0x1FFFF
 
 
 class CharTable:
-    """Asks the stock normalizer about each character once."""
+    def __init__(self, steps: list[Step]) -> None:
+        """Only the first step may depend on a character's neighbours."""
+        self._steps, self._stock = steps, stock_component("normalizer", steps)
+        kind = steps[0]["type"]
+        self._goes_by_graphemes = kind == "Precompiled"
+        self._has_clusters = kind in IN_CONTEXT and not is_context_free(steps[0])
+        # By code point. Only the pages that are used take memory.
+        self.rows = np.zeros((sys.maxunicode + 1) * ROW_BYTES, np.uint8)
 
-    _WIDTH = 3  # the most characters that a row holds; the few longer results are not tabled
-    _UNTABLED, _DELETED, _ONE_CHAR = range(1, 4)  # states; each further character adds one
-    _FILLER = 0xFFFFFFFF
-    _SHORT = 64  # below this, the stock normalizer is faster than setting up arrays
-    # Characters that never share a grapheme with the one before, or with the one after.
-    _STANDS_ALONE = regex.compile(r"[\p{GCB=Other}\p{GCB=Control}\p{GCB=LF}\p{GCB=LV}\p{GCB=LVT}]")
+    def learn(self, utf8: Any) -> None:
+        rows = self.rows.reshape(-1, ROW_BYTES)
+        for first, page in unlearned_pages(rows[:, -1], utf8):
+            spaced = _APART.join(page.replace(_APART, "a"))
+            results = self._stock.normalize_str(spaced).encode().split(_APART.encode())
+            sizes = np.fromiter(map(len, results), np.int64, PAGE)
+            flags = np.where(sizes < ROW_BYTES - 1, sizes + 1, NO_ROOM)
+            flags[codes_of(page) == ord(_APART)] = NO_ROOM
+            if self._has_clusters:
+                flags |= self._joining(page, spaced, sizes == 0)
+            written = np.array(results, f"S{ROW_BYTES - 1}").view(np.uint8)
+            rows[first : first + PAGE, :-1] = written.reshape(PAGE, -1)
+            rows[first : first + PAGE, -1] = flags  # last, as other threads may be reading
 
-    def __init__(self, step: Step) -> None:
-        self._stock: Any = stock_component("normalizer", [step])
-        self._known = Memo(self._stock.normalize_str)
-        self._composes = step["type"] in ("NFC", "NFKC", "Precompiled")
-        # BertNormalizer decomposes only in order to strip accents.
-        self._reorders = not self._composes and self._stock.normalize_str("é") != "é"
-        self._ascii = [self._stock.normalize_str(chr(code)) or None for code in range(128)]
-        # By code point, so the tables have a fixed size, of which only what is used takes memory.
-        self._states = np.zeros(sys.maxunicode + 1, np.uint8)
-        self._rows = np.zeros((sys.maxunicode + 1, self._WIDTH), np.uint32)
-        for marker in MARKERS:
-            self._remember(ord(marker), marker)
+    def _joining(self, page: str, spaced: str, deleted: NDArray[np.bool_]) -> NDArray[np.int64]:
+        leads = "".join([part[0] for part in unicodedata.normalize("NFKD", spaced).split(_APART)])
+        # Marks can reach each other across a deleted character.
+        left = deleted | _places_of(_LEFT_JOINERS, page) | _places_of(_LEFT_JOINERS, leads)
+        right = self._goes_by_graphemes & _places_of(_RIGHT_JOINERS, page)
+        return left * JOINS_LEFT | right * JOINS_RIGHT
 
-    def _needs_context(self, char: str, result: str) -> bool:
-        if (self._composes or self._reorders) and unicodedata.category(char) == "Cn":
-            return True  # newer than Python's tables
-        if self._composes:
-            lead = unicodedata.normalize("NFKD", char)[0]
-            return not (self._STANDS_ALONE.match(char) and self._STANDS_ALONE.match(lead))
-        return self._reorders and any(map(unicodedata.combining, result))
+    def normalized(self, cluster: str) -> str:
+        return str(self._stock.normalize_str(cluster))
 
-    def _learn(self, code: int) -> None:
-        result = self._stock.normalize_str(chr(code))
-        if len(result) > self._WIDTH or self._needs_context(chr(code), result):
-            self._states[code] = self._UNTABLED
-        else:
-            self._remember(code, result)
+    @cached_property
+    def _char_by_char(self) -> Any:
+        model = {"type": "WordLevel", "vocab": {"": 0}, "unk_token": ""}
+        return stock_tokenizer(model, normalizer=self._steps, pre_tokenizer=[split(r"[\s\S]")])
 
-    def _remember(self, code: int, result: str) -> None:
-        self._rows[code] = [*map(ord, result), *[self._FILLER] * (self._WIDTH - len(result))]
-        self._states[code] = self._DELETED + len(result)
+    def sources(self, cluster: str) -> tuple[list[int], int]:
+        """The character that each normalized one comes from, and how far later ones lag behind.
 
-    def __call__(self, text: str) -> str:
-        if text.isascii() and "\r" not in text:  # CRLF is ASCII's only grapheme of two
-            return text.translate(self._ascii)
-        if len(text) < self._SHORT:
-            return each_piece(text, self._stock.normalize_str)
-        codes = codes_of(text).astype(np.intp)
-        states = looked_up(self._states, codes, self._learn)
-        if (states == self._ONE_CHAR).all():
-            return text_of(self._rows.ravel().take(codes * self._WIDTH))
-        rows = self._rows.take(codes, axis=0)
-        if states.min() == self._UNTABLED:
-            return self._in_context(codes, states, rows)
-        return self._text_of_rows(rows)
-
-    def _text_of_rows(self, rows: Codes) -> str:
-        return text_of(rows.compress(rows.ravel() != self._FILLER))
-
-    def _in_context(self, codes: Codes, states: Codes, rows: Codes) -> str:
-        """Ask the stock normalizer about each run of untabled characters, with its neighbours."""
-        loose = states <= self._DELETED  # marks can reach each other across a deleted character
-        joined = loose[1:] | loose[:-1]
-        follows = np.append(False, joined)
-        asked = loose | follows | np.append(joined, False)
-        starts = asked & ~follows
-        runs = text_of(interleaved(codes, ord(_RUN), starts, asked)).split(_RUN)[1:]
-        rows[np.flatnonzero(asked)] = self._FILLER
-        rows[np.flatnonzero(starts), 0] = ord(_RUN)
-        parts = [""] * (2 * len(runs) + 1)
-        parts[::2] = self._text_of_rows(rows).split(_RUN)
-        parts[1::2] = map(self._known.__getitem__, runs)
-        return "".join(parts)
+        `Precompiled` loses count of what it deletes at the start of a text, for all the rest.
+        """
+        *sources, following = (at for at, _ in self._char_by_char.encode(cluster + _APART).offsets)
+        return sources, len(cluster) - following

@@ -1,12 +1,21 @@
-"""Finds places where a long text can be cut, and its parts encoded apart, with the same ids."""
+"""Finds *seams*: places where a long text can be cut, and its parts encoded apart.
+
+With the tokens `a`, `ab` and `c`, the text `abc` has a seam after `ab`, as no token has a `c` after
+a `b`. The steps before matching must not reach across it either. That is shown by trying the cut on
+the text around it, which is proof as long as no step can look further than that text.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cached_property
 from itertools import islice
 
-from ..matching.lexicon import BOUNDARY, TAIL_BYTES, UNKNOWN_LEAD_ID, Lexicon
-from .stream import Notes, StreamWriter
-from .text_steps import Head
+from ..matching.lexicon import TAIL_BYTES, UNKNOWN_LEAD_ID, Finder, Lexicon
+from ..spec.components import stock_component
+from .pipeline import Pipeline
+
+# A part after a seam is prepared behind this letter, so that no step takes it for a text's start.
+LEAD_IN = "a"
 
 _END_OF_LETTERS = re.compile(r"(?<=[^\W\d_])[\s!-/:-@\u3000-\u3002\uff0c]")
 _SEARCH = 1024  # characters; a text with no seam this near is looked at again further on
@@ -15,12 +24,33 @@ _CONTEXT = 32
 
 
 class Seams:
-    def __init__(self, writer: StreamWriter, lexicon: Lexicon) -> None:
-        self._writer, self._lexicon = writer, lexicon
+    def __init__(
+        self,
+        pipeline: Pipeline,
+        lexicon: Lexicon,
+        prepare: Callable[[str, bool], bytes],
+        finder: Callable[[list[str]], Finder],
+    ) -> None:
+        """`prepare(text, continues)` gives the stream of a text, without its end."""
+        self._pipeline, self._lexicon = pipeline, lexicon
+        self._prepare, self._finder = prepare, finder
+
+    @cached_property
+    def _reach(self) -> int:
+        return max(map(len, self._pipeline.literals), default=0)
+
+    @cached_property
+    def _find_literal(self) -> Finder:
+        return self._finder(self._pipeline.literals)
+
+    @cached_property
+    def _normalizers(self) -> list[Callable[[str], str]]:
+        steps = self._pipeline.definition.normalizer
+        return [stock_component("normalizer", [step]).normalize_str for step in steps]
 
     def first_after(self, text: str | memoryview, start: int) -> int | None:
         """Positions count characters in a string, and bytes in a view of UTF-8."""
-        if not self._writer.is_local:
+        if not self._pipeline.is_known:
             return None
         if isinstance(text, memoryview):
             return self._first_in_utf8(text, start)
@@ -41,7 +71,7 @@ class Seams:
         yield start, end
 
     def _first_in_utf8(self, data: memoryview, start: int) -> int | None:
-        margin = 4 * (self._writer.reach + _CONTEXT)
+        margin = 4 * (self._reach + _CONTEXT)
         first, stop = max(start - margin, 0), start + 4 * _SEARCH + margin
         while start < len(data) and data[start] in TAIL_BYTES:
             start += 1
@@ -52,23 +82,16 @@ class Seams:
         return None if seam is None else start + len(right[: seam - len(left)].encode())
 
     def _candidates(self, text: str, start: int, stop: int) -> Iterator[int]:
-        if not self._writer.is_simple:
-            return (match.start() for match in _END_OF_LETTERS.finditer(text, start, stop))
+        if self._pipeline.triggers is None:
+            places = (match.start() for match in _END_OF_LETTERS.finditer(text, start, stop))
+            return (at for at in places if text[at - 1].isalpha())
         return (
             at
             for at in range(start, stop)
-            if self._parts(text[at - 1].encode(), text[at].encode())
-            and not self._may_be_stripped(text, at)
+            if self._keeps_apart(text[at - 1].encode(), text[at].encode())
         )
 
-    @staticmethod
-    def _may_be_stripped(text: str, at: int) -> bool:
-        """Whether white space runs from here to where an added token would be out of sight."""
-        if not text[at - 1].isspace():
-            return False
-        return text[max(at - _CONTEXT, 0) : at].isspace() or text[at : at + _CONTEXT].isspace()
-
-    def _parts(self, left: bytes, right: bytes) -> bool:
+    def _keeps_apart(self, left: bytes, right: bytes) -> bool:
         """Whether no token, and no run of unknown text, can reach from one into the other."""
         lexicon = self._lexicon
         if lexicon.adjacent[256 * left[-1] + right[0]]:
@@ -79,15 +102,27 @@ class Seams:
         return starts_token or lexicon.keys[right[:1]] != UNKNOWN_LEAD_ID
 
     def _holds(self, text: str, at: int) -> bool:
-        """Try the cut on the text around it."""
-        reach = self._writer.reach + _CONTEXT
-        left, right = text[max(at - reach, 0) : at], text[at : at + reach]
-        if self._writer.has_added_tokens(left + right):
+        size = self._reach + _CONTEXT
+        left, right = text[max(at - size, 0) : at], text[at : at + size]
+        if not self._sees_enough(left, right):
             return False
-        before, after, whole = (
-            self._writer.write([part], Head.MORE_TEXT, False, Notes([]))[0]
-            for part in (left, right, left + right)
-        )
-        rejoined = before.removesuffix(BOUNDARY) + after  # both parts mark the seam's boundary
-        has_text = before.strip(BOUNDARY) and after.strip(BOUNDARY)
-        return bool(has_text) and rejoined == whole and self._parts(before, after)
+        before, after = self._prepare(left, False), self._prepare(right, True)
+        is_same = before + after == self._prepare(left + right, False)
+        return is_same and bool(before and after) and self._keeps_apart(before, after)
+
+    def _sees_enough(self, left: str, right: str) -> bool:
+        """Whether, before and after each normalizer, nothing further away can matter here.
+
+        It could through a literal, as in `----`, where each `--` depends on all before it, through
+        deleted text, and through white space, which an added token strips from any distance.
+        """
+        lead_in = LEAD_IN
+        for normalize in [str, *self._normalizers]:
+            left, right, lead_in = map(normalize, (left, right, lead_in))
+            if not lead_in or min(len(left), len(right)) <= self._reach:
+                return False
+            if left.isspace() or (left[-1].isspace() and right.isspace()):
+                return False
+            if self._find_literal(f"{left}{right}{lead_in}{right}".encode()):
+                return False
+        return True

@@ -16,7 +16,9 @@ def test_bad_text(small, options):
         small("ab\udcff", **options)
     with pytest.raises(ValueError, match=r"text_pair\[1\] has a lone surrogate"):
         small(["a", "b"], ["c", "\ud800"], **options)
-    for wrong in 5, b"ab", ["a", None], ["a", b"b"], [1, 2], {"a": "b"}:
+    views = [memoryview(b"a\xffb"), memoryview(b"aa")]
+    late_view = ["a" * 40_000] * 4 + [memoryview(b"a" * 40_000)] * 8  # at the start of a job
+    for wrong in 5, b"ab", ["a", None], ["a", b"b"], [1, 2], {"a": "b"}, views, late_view:
         with pytest.raises(TypeError, match="must be a string"):
             small(wrong, **options)
     with pytest.raises(ValueError, match="as long as the batch"):
@@ -61,10 +63,11 @@ def test_encode_arrays_inputs(gpt2):
         *arrays,
         pa.chunked_array([texts[:1], [], texts[1:]]),
         iter(texts),
-        np.array(texts[:3], object),
+        np.array(texts, object),
+        *(array.dictionary_encode() for array in arrays),
+        pa.array(texts, pa.string_view()),
     ):
-        result = rows(*gpt2.encode_arrays(given))
-        assert result == expected[: max(len(result), 3)]
+        assert rows(*gpt2.encode_arrays(given)) == expected
     assert rows(*gpt2.encode_arrays([])) == []
     invalid = pa.array([b"a\xffb"]).view(pa.string())
     for wrong, cause in (

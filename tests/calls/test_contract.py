@@ -3,11 +3,13 @@
 import copy
 import pickle
 import random
+from itertools import compress
 
 import numpy as np
 import pytest
 import real
-from reference import SPECIAL, random_added, random_text, random_vocab, stock_twin
+from hypothesis import given, settings
+from reference import SPECIAL, random_added, random_text, random_vocab, randomness, stock_twin
 from tokenizers import normalizers, pre_tokenizers, processors
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
@@ -41,7 +43,6 @@ def random_call(rng, draw_text):
             options.setdefault("max_length", 12)
     if rng.random() < 0.25:
         options["return_tensors"] = "np"
-    # Up to eight texts are laid out as lists, and more as arrays.
     in_words, batch = rng.random() < 0.2, rng.choice([0, 1, 4, 9, 9])
     options["is_split_into_words"] = in_words
 
@@ -76,7 +77,8 @@ def assert_same(ours, stock, call):
     for tokenizer in ours:
         result = outcome(tokenizer, call)
         if isinstance(expected, BaseException):
-            assert isinstance(result, Exception), f"{expected!r} for {call}"
+            kind = type(expected) if isinstance(expected, Exception) else ValueError  # for a panic
+            assert (type(result), str(result)) == (kind, str(expected)), call
             continue
         if isinstance(result, BaseException):
             raise result
@@ -86,11 +88,16 @@ def assert_same(ours, stock, call):
         if tokenizer.is_fast:
             assert result.n_sequences == expected.n_sequences
             for row, other in zip(result.encodings, expected.encodings, strict=True):
-                assert (row.ids, row.offsets, row.word_ids) == (
-                    other.ids,
-                    other.offsets,
-                    other.word_ids,
-                )
+                assert parts_of(row, call) == parts_of(other, call), call
+
+
+def parts_of(encoding, call):
+    """The backend's own words are its tokens, so only the caller's words can be compared."""
+    words = encoding.word_ids if call.get("is_split_into_words") else None
+    # Without a post-processor, `tokenizers` counts padding to the text.
+    sequences = list(compress(encoding.sequence_ids, encoding.attention_mask))
+    overflow = [] if encoding.n_sequences == 2 else [row.ids for row in encoding.overflowing]
+    return encoding.ids, encoding.type_ids, encoding.offsets, sequences, words, overflow
 
 
 def edit_backend(rng, tokenizer):
@@ -127,9 +134,9 @@ def edit_backend(rng, tokenizer):
         backend.pre_tokenizer = pre_tokenizers.Sequence([first, backend.pre_tokenizer])
 
 
-@pytest.mark.parametrize("seed", range(200))
-def test_random_tokenizers_and_options(seed):
-    rng = random.Random(seed)
+@settings(max_examples=200)
+@given(randomness)
+def test_random_tokenizers_and_options(rng):
     vocab, spelling = random_vocab(rng)
     flags = {
         name: rng.random() < 0.5 for name in ("add_bos_token", "add_eos_token", "add_prefix_space")
@@ -177,7 +184,9 @@ def test_common_calls_stay_off_the_backend(small, monkeypatch):
         [262, 3, 3],
         [262, 3, 3],
     ]
-    assert small("ab", "abc", return_offsets_mapping=True).offset_mapping == [(0, 2), (0, 3)]
+    if small.is_fast:
+        result = small("ab", "abc", return_offsets_mapping=True)
+        assert result.offset_mapping == result[0].offsets == [(0, 2), (0, 3)]
 
 
 def test_empty_texts_and_batches(small):
@@ -212,7 +221,7 @@ def test_encodings_are_those_of_the_tokenizer_at_the_call(keep):
     tokenizer.padding_side = "left"
     result = keep(result)
     assert result.tokens(0) == ["ab", " ", "a"]
-    assert result.word_ids(1) == [0, None, None]
+    assert result.word_ids(1) == result[1].word_ids == [0, None, None]
     assert result.char_to_token(0, 3) == 2
     assert result.encodings[0].offsets == [(0, 2), (2, 3), (3, 4)]
 

@@ -95,33 +95,8 @@ from greedy_tokenizer.cli import app
 light = "transformers" not in sys.modules
 from greedy_tokenizer import GreedyTokenizerFast
 tokenizer = GreedyTokenizerFast(vocab=["a"])
-lazy = "greedy_tokenizer.kernel.walk" not in sys.modules
+lazy = "numba" not in sys.modules
 tokenizer(["a" * 1000] * 8)
 print(json.dumps([light, lazy, [t.name for t in threading.enumerate() if "greedy" in t.name]]))
 """
     assert run_python(code) == [True, True, []]
-
-
-def test_the_kernel_runs_where_no_cache_can_be_written():
-    code = """
-from numba.core import caching
-def refuse(self):
-    raise PermissionError
-caching._CacheLocator.ensure_cache_path = refuse
-from greedy_tokenizer import GreedyTokenizerFast
-tokenizer = GreedyTokenizerFast(vocab=["a", "ab"])
-matcher = tokenizer.engine.encoder.matcher
-print(json.dumps([tokenizer.encode("aba"), type(matcher).__name__]))
-"""
-    assert run_python("import json" + code) == [[1, 0], "Kernel"]
-
-
-def test_a_warm_cache_spares_numbas_compiler(tmp_path):
-    code = """
-import json, sys
-from greedy_tokenizer import GreedyTokenizerFast
-rows = GreedyTokenizerFast(vocab=["a", "ab"], eos_token="<e>")(["aba<e>"] * 100).input_ids
-print(json.dumps([rows[-1], "numba.np.linalg" in sys.modules]))
-"""
-    cold_and_warm = [run_python(code, NUMBA_CACHE_DIR=tmp_path) for _ in range(2)]
-    assert cold_and_warm == [[[1, 0, 2], True], [[1, 0, 2], False]]

@@ -1,18 +1,25 @@
 """The slow class, the kernel and the stock backend, against the naive matcher."""
 
 import random
-import sys
 
-import numpy as np
 import pytest
 import real
-from reference import SPECIAL, matchable, naive_ids, random_added, random_text, random_vocab, rows
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reference import (
+    SPECIAL,
+    matchable,
+    naive_ids,
+    random_text,
+    random_vocab,
+    randomness,
+    rows,
+)
 from rwkv.rwkv_tokenizer import TRIE_TOKENIZER
 from tokenizers import Tokenizer
 from transformers.convert_slow_tokenizer import convert_slow_tokenizer
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
-from greedy_tokenizer.kernel.lists import rows_of
 from greedy_tokenizer.kernel.walk import Kernel
 from greedy_tokenizer.matching.sam import SamMatcher
 
@@ -21,9 +28,9 @@ def backend_ids(backend, texts):
     return [row.ids for row in backend.encode_batch(texts, add_special_tokens=False)]
 
 
-@pytest.mark.parametrize("seed", range(150))
-def test_all_matchers_agree_on_random_vocabularies(seed, tmp_path):
-    rng = random.Random(seed)
+@settings(max_examples=150)
+@given(randomness)
+def test_all_matchers_agree_on_random_vocabularies(tmp_path, rng):
     vocab, spelling = random_vocab(rng)
     options = {"vocab": vocab, "spelling": spelling, "split_special_tokens": True, **SPECIAL}
     slow, fast = GreedyTokenizer(**options), GreedyTokenizerFast(**options)
@@ -48,11 +55,14 @@ def test_all_matchers_agree_on_random_vocabularies(seed, tmp_path):
     assert loaded.convert_ids_to_tokens(range(len(vocab))) == vocab
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_long_tokens_over_two_letters_make_the_kernel_fall_back_far(seed):
-    rng = random.Random(seed)
-    vocab = ["a", "b", *("".join(rng.choices("aab", k=rng.randint(2, 25))) for _ in range(12))]
-    text = "".join(token[: rng.randint(1, 25)] for token in rng.choices(vocab, k=3000))
+@given(
+    st.lists(st.text("ab", min_size=2, max_size=25), min_size=1, max_size=12),
+    st.lists(st.tuples(st.integers(0, 11), st.integers(1, 25)), min_size=1),
+)
+def test_long_tokens_over_two_letters_make_the_kernel_fall_back_far(tokens, beginnings):
+    vocab = ["a", "b", *tokens]
+    text = "".join(tokens[number % len(tokens)][:size] for number, size in beginnings)
+    text *= 5000 // len(text) + 1  # more than one block of lanes
     expected = naive_ids(matchable(vocab, "text"), text.encode())
     assert GreedyTokenizerFast(vocab=vocab).encode(text) == expected
 
@@ -81,44 +91,15 @@ def test_real_text(gpt2, kind):
     assert gpt2.decode(expected) == text
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_cutting_long_texts_for_threads_changes_nothing(seed, monkeypatch):
-    rng = random.Random(seed)
-    vocab, spelling = random_vocab(rng)
-    tokenizer = GreedyTokenizerFast(
-        vocab=vocab, spelling=spelling, add_bos_token=True, add_eos_token=True, **SPECIAL
-    )
-    tokenizer.add_prefix_space = seed % 2
-    tokenizer.add_tokens(random_added(rng)[:1])
-    extras = [" " * 90, "<s>", "XY", *"abc" * 300]
-    texts = [random_text(rng, size, extras) for size in (9, 5000, 0, 30, 5000)]
-    expected = tokenizer(texts, return_offsets_mapping=True)
-    cut = {side: truncated(tokenizer, texts, side) for side in ("left", "right")}
-
-    monkeypatch.setattr("greedy_tokenizer.encoding.jobs._MIN_JOB", 64)
-    monkeypatch.setattr("greedy_tokenizer.encoding.jobs._MAX_JOB", 64)
-    monkeypatch.setattr("greedy_tokenizer.encoding.encoder._MIN_END", 8)
-    assert rows(*tokenizer.encode_arrays(texts)) == expected.input_ids
-    assert tokenizer(texts, return_offsets_mapping=True).data == expected.data
-    assert {side: truncated(tokenizer, texts, side) for side in cut} == cut
-
-
-def truncated(tokenizer, texts, side):
-    tokenizer.truncation_side = side
-    return tokenizer(texts, truncation=True, max_length=12).input_ids
-
-
 @pytest.mark.parametrize("kind", [Kernel, SamMatcher])
-def test_finders_equal_bytes_find(kind):
-    rng, matcher = random.Random(0), kind({bytes([byte]): 0 for byte in range(256)})
+def test_finders_find_any_needle(kind):
+    rng = random.Random(0)
     for _ in range(300):
         needles = [bytes(rng.choices(b"ab[\\\xe2", k=rng.randint(1, 6))) for _ in range(3)]
         stream = bytes(
             rng.choices(b"ab[\\\xe2" + b"." * rng.choice([1, 40]), k=rng.randint(0, 300))
         )
-        start = rng.randint(0, len(stream))
-        places = [at for needle in needles if (at := stream.find(needle, start)) >= 0]
-        assert matcher.finder(needles)(stream, start) == min(places, default=-1)
+        assert bool(kind.finder(needles)(stream)) == any(needle in stream for needle in needles)
 
 
 def test_added_tokens_are_found_at_every_place_and_length(cls):
@@ -128,17 +109,3 @@ def test_added_tokens_are_found_at_every_place_and_length(cls):
     texts = [*("a" * size + long for size in range(140)), long[:-1], "a"]
     expected = [*([0] * size + [3] for size in range(140)), [1] + [2] * 100, [0]]
     assert tokenizer(texts).input_ids == list(map(tokenizer.encode, texts)) == expected
-
-
-def test_compiled_lists_count_their_references_and_check_their_keys():
-    objects = np.array([object(), object()])
-    before = sys.getrefcount(objects[1])
-    lists = rows_of(objects, np.array([1, 0, 1]), np.array([2, 0, 1]))
-    assert lists == [[objects[1], objects[0]], [], [objects[1]]]
-    during = sys.getrefcount(objects[1])
-    del lists
-    after = sys.getrefcount(objects[1])
-    assert (during, after) == (before + 2, before)
-    for keys, lengths in ([2], [1]), ([-1], [1]), ([0], [2]):
-        with pytest.raises(IndexError):
-            rows_of(objects, np.array(keys), np.array(lengths))

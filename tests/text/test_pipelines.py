@@ -1,140 +1,153 @@
-"""Our normalizers and word splitters, on whole batches, against the stock components."""
+"""The compiled text pass, and the stock components behind the slow class, against the backend."""
 
-import copy
 import random
-import unicodedata
 
 import pytest
 import real
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reference import BYTE_TOKENS, randomness
 from tokenizers import AddedToken, Regex, normalizers, pre_tokenizers
 
-from greedy_tokenizer import GreedyTokenizerFast
-from greedy_tokenizer.spec.components import split, stock_component
-from greedy_tokenizer.text.pieces import WORD_START
-from greedy_tokenizer.text.text_steps import Head
-from greedy_tokenizer.text.word_splitting import PatternSplitter
+from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
+from greedy_tokenizer.kernel.text_pass import TextPass
+from greedy_tokenizer.text.patterns import GPT2_WORDS, KNOWN_PATTERNS
 
-BYTES = [f"<0x{byte:02X}>" for byte in range(256)]
 # Marks of several classes, what joins graphemes, what normalizers delete, and kinds of space.
 AWKWARD = (
     "\u0301\u0323\u0345\u05b0\u093c\u094d\u0e48\u3099\U0001d165\U0001d16d\u200d\ufe0f\u0600"
-    "\u1100\u1161\u11a8가각か\uff76\uff9eकष\U0001f1e6\U0001f469\U0001f3fb\u2764\U00020000"
-    "\0\1\x1c\x7f\xad\u200b\ufeff\ufffd\r\n\t\x85\xa0\u2003\u3000İßΣﬃ㍿éÅ,.'_1你▁"
+    "\u1100\u1161\u11a8가각か\uff76\uff9eकष\u0958\U0001f1e6\U0001f469\U0001f3fb\u2764\U00020000"
+    "\0\1\x1c\x7f\xad\u200b\ufeff\ufffd\r\n\t\x85\xa0\u2003\u3000İßΣﬃ㍿ﷺ½™éÅ,.'_1你▁\U0010ffff"
 )
 PARTS = [*AWKWARD, *"aeB  " * 6, "\r\n", "'s", "<x>", "<y>", "hi"]
+# Tokens of two characters show where words were split, and byte tokens show all the rest.
+PAIRS = sorted({a + b for a in PARTS for b in PARTS if len(a + b) == 2})
+
+NORMALIZERS = [
+    *(kind() for kind in (normalizers.NFC, normalizers.NFD, normalizers.NFKC, normalizers.NFKD)),
+    *(kind() for kind in (normalizers.Nmt, normalizers.StripAccents, normalizers.Lowercase)),
+    normalizers.BertNormalizer(),
+    normalizers.BertNormalizer(lowercase=False),
+    normalizers.Replace(Regex(r"\s+"), " "),
+    normalizers.Replace(Regex(" {2,}"), "_"),
+    normalizers.Replace(Regex(r"\A +| +\z"), ""),
+    normalizers.Replace(Regex(r"\A "), "  "),
+    normalizers.Replace("ae", ""),
+    normalizers.Replace("  ", "<y>"),
+    normalizers.Replace("a", ""),
+    normalizers.Replace(" ", "▁"),
+    normalizers.Prepend("_"),
+    normalizers.Strip(),
+    normalizers.Strip(left=False),
+    *["t5"] * 3,
+]
+SPLITTERS = [
+    pre_tokenizers.BertPreTokenizer(),
+    pre_tokenizers.Whitespace(),
+    pre_tokenizers.WhitespaceSplit(),
+    pre_tokenizers.Punctuation(),
+    pre_tokenizers.Digits(individual_digits=True),
+    pre_tokenizers.Digits(individual_digits=False),
+    pre_tokenizers.Split(Regex(GPT2_WORDS), "isolated"),
+    pre_tokenizers.Split(Regex(r"\p{N}"), "removed", invert=True),
+    pre_tokenizers.Split(Regex("hi|e"), "isolated"),
+    *(
+        pre_tokenizers.Metaspace(space, scheme, splits)
+        for space, scheme, splits in [
+            ("_", "always", True),
+            (" ", "always", True),
+            ("_", "first", False),
+            (" ", "first", True),
+        ]
+    ),
+]
 
 
-def random_normalizers(rng):
-    choices = [
-        *(kind() for kind in (normalizers.NFC, normalizers.NFD, normalizers.NFKC)),
-        *(kind() for kind in (normalizers.NFKD, normalizers.Nmt, normalizers.StripAccents)),
-        normalizers.Lowercase(),
-        normalizers.BertNormalizer(),
-        normalizers.BertNormalizer(lowercase=False),
-        normalizers.Replace(Regex(r"\s+"), " "),
-        normalizers.Replace(Regex(" {2,}"), "_"),
-        normalizers.Replace("ae", ""),
-        normalizers.Prepend("_"),
-        real.source("t5").backend_tokenizer.normalizer,
-    ]
-    return rng.sample(choices, rng.randint(0, 2))
-
-
-def random_splitters(rng):
-    choices = [
-        pre_tokenizers.BertPreTokenizer(),
-        pre_tokenizers.Whitespace(),
-        pre_tokenizers.WhitespaceSplit(),
-        pre_tokenizers.Digits(individual_digits=True),
-        pre_tokenizers.Split(Regex(r" ?\p{L}+|\s+(?!\S)|\s+"), "isolated"),
-        pre_tokenizers.Split(Regex(r"\p{L}+|\p{N}"), "removed", invert=True),
-        pre_tokenizers.Metaspace("_", "always", split=rng.random() < 0.5),
-    ]
-    return rng.sample(choices, rng.randint(0, 2))
-
-
-def random_tokenizer(rng, normalizer_steps):
-    # Tokens of two characters show where words were split, and byte tokens show all the rest.
-    pairs = sorted({a + b for a in PARTS for b in PARTS if len(a + b) == 2})
-    tokenizer = GreedyTokenizerFast(vocab=[*BYTES, *pairs, "<unk>"], unk_token="<unk>")
-    backend = tokenizer.backend_tokenizer
-    backend.normalizer = normalizers.Sequence(normalizer_steps)
-    backend.pre_tokenizer = pre_tokenizers.Sequence([*random_splitters(rng), backend.pre_tokenizer])
-    for content in "<x>", "<y>":
-        flags = ("lstrip", "rstrip", "single_word", "normalized")
-        tokenizer.add_tokens([AddedToken(content, **{flag: rng.random() < 0.4 for flag in flags})])
+def with_steps(normalizer_steps, splitters, added=()):
+    tokenizer = GreedyTokenizerFast(vocab=[*BYTE_TOKENS, *PAIRS, "<unk>"], unk_token="<unk>")
+    backend, t5 = tokenizer.backend_tokenizer, real.source("t5").backend_tokenizer.normalizer
+    backend.normalizer = normalizers.Sequence([t5 if s == "t5" else s for s in normalizer_steps])
+    backend.pre_tokenizer = pre_tokenizers.Sequence([*splitters, backend.pre_tokenizer])
+    tokenizer.add_tokens(list(added))
     return tokenizer
 
 
-def random_texts(rng):
-    return ["".join(rng.choices(PARTS, k=rng.choice([0, 1, 2, 6, 30]))) for _ in range(150)]
+def assert_as_the_backend(tokenizer, texts):
+    expected = tokenizer.backend_tokenizer.encode_batch(texts)
+    assert isinstance(tokenizer.engine.encoder.writer, TextPass)
+    result = tokenizer(texts, return_offsets_mapping=True)
+    found = zip(tokenizer(texts).input_ids, result.input_ids, result.offset_mapping, strict=True)
+    for text, row, ours in zip(texts, expected, found, strict=True):
+        assert ours == (row.ids, row.ids, row.offsets), ascii(text)
+    assert list(map(tokenizer.encode, texts[:20])) == result.input_ids[:20]
+    assert "_shared_backend" not in vars(tokenizer.engine)  # so all of this was our own work
 
 
-@pytest.mark.parametrize("seed", range(120))
-def test_random_pipelines_give_the_ids_of_the_stock_components(seed):
-    rng = random.Random(seed)
-    tokenizer, texts = random_tokenizer(rng, random_normalizers(rng)), random_texts(rng)
-    expected = [row.ids for row in tokenizer.backend_tokenizer.encode_batch(texts)]
-
-    assert tokenizer.engine.encoder is not None
-    assert tokenizer(texts).input_ids == expected
-    assert list(map(tokenizer.encode, texts[:20])) == expected[:20]
+def added_token(content):
+    flags = dict.fromkeys(["lstrip", "rstrip", "single_word", "normalized"], st.booleans())
+    return st.builds(AddedToken, st.just(content), **flags)
 
 
-@pytest.mark.parametrize("seed", range(80))
-def test_random_pipelines_give_the_offsets_of_the_stock_components(seed):
-    rng = random.Random(seed)
-    tokenizer = random_tokenizer(rng, rng.choice([[], [normalizers.NFC()], [normalizers.NFKC()]]))
-    backend = tokenizer.backend_tokenizer
-    # One text a call, as a normalizer that changes any text sends its whole call to the backend.
-    for text in random_texts(rng):
-        assert (
-            tokenizer(text, return_offsets_mapping=True).offset_mapping
-            == backend.encode(text).offsets
-        )
+@settings(max_examples=200)
+@given(
+    st.lists(st.sampled_from(NORMALIZERS), max_size=3),
+    st.lists(st.sampled_from(SPLITTERS), max_size=2),
+    st.tuples(added_token("<x>"), added_token("<y>")),
+    randomness,
+)
+def test_random_pipelines(normalizer_steps, splitters, added, rng):
+    tokenizer = with_steps(normalizer_steps, splitters, added)
+    texts = ["".join(rng.choices(PARTS, k=rng.choice([0, 1, 2, 6, 30]))) for _ in range(150)]
+    assert_as_the_backend(tokenizer, texts)
+    slow = GreedyTokenizer.mock_tokenizer(tokenizer)
+    assert slow(texts).input_ids == tokenizer(texts).input_ids
 
 
-def test_offsets_inside_words_and_of_normal_text_stay_off_the_backend(monkeypatch):
-    source = copy.deepcopy(real.source("smollm2"))
-    source.backend_tokenizer.normalizer = normalizers.NFC()
-    mock = GreedyTokenizerFast.mock_tokenizer(source, keep_word_boundaries=True)
-    texts = [unicodedata.normalize("NFC", text) for text in real.samples()]
-    expected = [row.offsets for row in mock.backend_tokenizer.encode_batch(texts)]
-    monkeypatch.setattr("greedy_tokenizer.classes.encoding_methods.call_stock", None)
-    assert mock(texts, return_offsets_mapping=True).offset_mapping == expected
+@pytest.mark.parametrize("pattern", sorted(KNOWN_PATTERNS), ids=lambda pattern: ascii(pattern[:30]))
+def test_each_known_pattern(pattern):
+    rng = random.Random(pattern)
+    parts = [*PARTS, *"'''/|<!1  \n\nSſLlǅʰ", "'re", "'LL", "123", "<|endoftext|>", "<|start"]
+    texts = ["".join(rng.choices(parts, k=rng.choice([1, 3, 9, 40]))) for _ in range(400)]
+    tokenizer = with_steps([], [pre_tokenizers.Split(Regex(pattern), "isolated")])
+    texts += real.samples(1, 200)
+    assert_as_the_backend(tokenizer, texts)
+    # Not every two characters are a token, so look at the words themselves too.
+    stock = pre_tokenizers.Split(Regex(pattern), "isolated")
+    starts = [span[0] for text in texts for _, span in stock.pre_tokenize_str(text)]
+    assert tokenizer.engine.encoder.writer.word_starts(texts, False)[0].tolist() == starts
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_random_word_patterns_split_as_the_stock_ones_do(seed):
-    rng = random.Random(seed)
-    atoms = [
-        r"\p{L}",
-        r"\p{Lu}",
-        r"[^\s\p{L}]",
-        r"[|(]",
-        r"\s",
-        " ",
-        "a",
-        "(?:a|e)",
-        "(?:a(?:e|B))",
+@pytest.mark.parametrize("name", ["t5", "bert", "mbert", "clip", "suffix", "wordlevel"])
+def test_real_pipelines_in_many_scripts(name):
+    rng, mock = random.Random(0), GreedyTokenizerFast.mock_tokenizer(real.source(name))
+    codes = [
+        *range(0x1200),
+        *range(0x2000, 0x2200),
+        *range(0x3000, 0x30FF),
+        *range(0xFF00, 0x10000),
     ]
-
-    def branch():
-        repeats = [rng.choice(atoms) + rng.choice(["", "?", "*", "+", "+?"]) for _ in range(3)]
-        return "".join([*repeats[: rng.randint(0, 3)], rng.choice(atoms), rng.choice(["", "+"])])
-
-    step = split("|".join(branch() for _ in range(3)))
-    ours, stock = PatternSplitter(step), stock_component("pre_tokenizer", [step])
-    for text in ("".join(rng.choices("aeB  |(1é", k=12)) for _ in range(50)):
-        words = ours(text, Head.NOTHING).split(WORD_START)[1:]
-        assert words == [word for word, _ in stock.pre_tokenize_str(text)], step
+    chars = [*map(chr, [*codes, 0xAC00, 0x1F3FB, 0x1F1E6, 0x1D165]), *" ae\r\n" * 400]
+    texts = ["".join(rng.choices(chars, k=5)) for _ in range(5000)]
+    long_ones = ["x" * 100, "x" * 101, "é" * 101, "a" + "\u0301" * 999, "각ﷺ" * 500]
+    assert_as_the_backend(mock, [*texts, *long_ones, *real.samples()])
 
 
-def test_what_is_remembered_of_words_stays_bounded(monkeypatch):
-    monkeypatch.setattr("greedy_tokenizer.text.pieces._MAX_KNOWN", 50)
-    mock = GreedyTokenizerFast.mock_tokenizer(real.source("clip"))
-    texts = [*real.samples(), "x" * 500]
-    assert mock(texts).input_ids == [row.ids for row in mock.backend_tokenizer.encode_batch(texts)]
-    known = mock.engine.encoder.writer._pre_tokenizer[-1]._known
-    assert 0 < len(known) <= 50
-    assert "x" * 500 not in known
+def test_what_is_remembered_of_clusters_stays_bounded():
+    mock = with_steps([normalizers.NFC()], [])
+    text = "".join(chr(0x4E00 + n // 100) + chr(0x300 + n % 100) for n in range(40_000))
+    assert mock.encode(text) == mock.backend_tokenizer.encode(text).ids
+    assert 0 < mock.engine.encoder.writer._stages[1]._memos[0].entries < 2**15
+
+
+def test_an_unknown_pipeline_goes_to_the_stock_components(cls):
+    steps = [normalizers.Replace(Regex("[a-e]+"), "x")], [pre_tokenizers.UnicodeScripts()]
+    backend, texts = with_steps(*steps).backend_tokenizer, real.samples(1, 200)
+    tokenizer, expected = cls.mock_tokenizer(with_steps(*steps)), backend.encode_batch(texts)
+    assert tokenizer(texts).input_ids == [row.ids for row in expected]
+    offsets = tokenizer(texts, return_offsets_mapping=True).offset_mapping
+    assert offsets == [row.offsets for row in expected]
+
+
+def test_a_long_run_of_spaces_takes_linear_time():
+    tokenizer = with_steps([normalizers.Strip()], [])
+    assert len(tokenizer.encode("hi" + " " * 4_000_000 + "hi ")) == 2_000_004

@@ -1,0 +1,116 @@
+"""The route of a call: encode its texts, lay the ids out in rows, and give each field."""
+
+from importlib import import_module
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ..encoding.engine import Engine
+from ..encoding.jobs import Encoded
+from ..encoding.layout import CannotLayOutError, Layout
+from ..matching.lexicon import Ids
+from .lists import constant_rows, number_rows, optional_rows, span_rows
+from .request import InputTypeError, Request
+
+
+class Rows:
+    """A request's rows. They have offsets and words only if those are asked for here."""
+
+    def __init__(
+        self, engine: Engine, request: Request, offsets: bool = False, words: bool = False
+    ) -> None:
+        self._engine, self._request = engine, request
+        sides, cut = request.sides, request.truncation
+        self._template = template = engine.target_template if request.is_target else engine.template
+        # Too large a stride is an error to `tokenizers`, even without special tokens.
+        if not template.is_regular or (
+            cut and cut.max_length - len(template.before) - len(template.after) <= cut.stride
+        ):
+            raise CannotLayOutError
+        self._texts = sides[0] if len(sides) == 1 else [*sides[0], *sides[1]]
+        if request.is_split_into_words:
+            self._encoded, starts = self._encode_words(offsets or words)
+        else:
+            self._encoded = self._encode(offsets, words)
+            starts = self._encoded.starts
+        slots = template.slots(len(sides) == 2, request.add_special_tokens)
+        self.layout = Layout(
+            engine.tools, starts, slots, len(sides), cut, request.padding, request.overflow
+        )
+
+    def _encode(self, offsets: bool, words: bool) -> Encoded:
+        engine, request, cut = self._engine, self._request, self._request.truncation
+        if not {list, tuple}.isdisjoint(map(type, self._texts)):
+            raise CannotLayOutError  # single texts mixed with pairs
+        needs_all = offsets or words or request.overflow or len(request.sides) == 2
+        if cut and not needs_all and cut.strategy != "only_second" and engine.encoder:
+            return engine.encoder.encode_ends(
+                self._texts, request.split_special_tokens, cut.max_length, cut.direction
+            )
+        return engine.encode(self._texts, request.split_special_tokens, offsets, words)
+
+    def _encode_words(self, places: bool) -> tuple[Encoded, Any]:
+        """Each word is encoded as a text of its own. Also gives where the lists of them start."""
+        if not all(isinstance(words, list | tuple) for words in self._texts):
+            raise InputTypeError("with is_split_into_words=True, a text must be a list of words")
+        counts = np.array(list(map(len, self._texts)))
+        self._texts, bounds = list(chain.from_iterable(self._texts)), np.append(0, counts.cumsum())
+        encoded = self._engine.encode(self._texts, self._request.split_special_tokens, places)
+        if places:
+            numbers = np.arange(len(self._texts)) - bounds[:-1].repeat(counts) + 1
+            encoded.places[2] = numbers.repeat(np.diff(encoded.starts))
+        return encoded, encoded.starts[bounds]
+
+    def _spans(self) -> tuple[Ids, Ids]:
+        encoded, spread = self._encoded, self.layout.spread
+        spans, heads = encoded.places, (None, None)
+        if keeps_prefix := [step["add_prefix_space"] for step in self._template.trimming]:
+            trimmed = self._engine.trimmer.trimmed
+            spans = trimmed(encoded, self._texts, keeps_prefix, as_first=False)
+            if any(keeps_prefix):
+                heads = trimmed(encoded, self._texts, keeps_prefix, as_first=True)
+        return spread("", spans[0], heads[0]), spread("", spans[1], heads[1])
+
+    def lists(self, field: str) -> list[Any]:
+        """Takes the names of a call's fields, and `word_ids` and `sequence_ids`."""
+        tools, layout = self._engine.tools, self.layout
+        size = len(self._engine.definition.tokens)
+        if field == "input_ids":
+            return number_rows(tools, layout.spread(field, self._encoded.ids), layout, size)
+        if field == "offset_mapping":
+            return span_rows(tools, *self._spans(), layout)
+        if field == "word_ids":
+            return optional_rows(tools, layout.spread("", self._encoded.places[2]), layout)
+        if field == "sequence_ids":
+            return optional_rows(tools, layout.spread(field), layout)
+        if (value := layout.constant(field)) is not None:
+            return constant_rows(value, layout)
+        return number_rows(tools, layout.spread(field), layout, size)
+
+    def _array(self, field: str) -> Any:
+        shape = len(self.layout.lengths), -1
+        if field == "offset_mapping":
+            return np.stack(self._spans(), axis=1, dtype=np.int64).reshape(*shape, 2)
+        values = (self._encoded.ids,) if field == "input_ids" else ()
+        return self.layout.spread(field, *values).astype(np.int64).reshape(shape)
+
+    def data(self) -> dict[str, Any]:
+        """Field for field as the stock class gives it, but for tensors that it has to make."""
+        request, lengths = self._request, self.layout.listed_lengths
+        fields = [field for field in request.fields if field != "length"]
+        # Tensors never pass through lists, unless the rows are ragged or empty.
+        if request.tensors in ("np", "pt") and min(lengths) == max(lengths) > 0:
+            data = {field: self._array(field) for field in fields}
+            if request.tensors == "pt":
+                torch = import_module("torch")  # or transformers would require it of remote code
+                data = {field: torch.from_numpy(array) for field, array in data.items()}
+        elif request.is_batch or request.tensors is not None or request.overflow:
+            data = {field: self.lists(field) for field in fields}
+        else:
+            data = {field: self.lists(field)[0] for field in fields}
+        if "length" in request.fields:
+            data["length"] = list(lengths)
+        if request.overflow:
+            data["overflow_to_sample_mapping"] = self.layout.samples.tolist()
+        return data

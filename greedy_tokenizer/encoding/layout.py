@@ -1,0 +1,197 @@
+"""Truncation, templates and padding, as `tokenizers` defines them.
+
+A row has a column for each slot of the template, and one for padding. The table of *windows* says
+which of a text's ids each row holds. Then any field can be *spread* over the rows:
+
+    slots     <s>  text     </s>  padding
+    ids       1    7  8  9  2     0  0
+    mask      1    1  1  1  1     0  0
+
+The two loops are for `Matcher.loop`, which compiles them where there is a compiler.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..matching.lexicon import Ids, Matcher, Positions
+from ..spec.template import Slot, Slots
+from ..text.pipeline import NO_NUMBERS
+
+_STRATEGIES = {"longest_first": 0, "only_first": 1, "only_second": 2}
+_NO_LIMIT = 2**62
+# The lines of the table of windows. The last three come once for each text of a pair.
+_SAMPLE, _LENGTH, _FIRST, _SIZE, _OVERFLOWS = range(5)
+_FOR_EACH_TEXT, _WINDOW_LINES = 3, 8
+_TOKEN_COLUMN, _PADDING_COLUMN = -1, -2  # the others have the number of their text
+
+
+class Truncation(NamedTuple):
+    max_length: int
+    stride: int
+    strategy: str
+    direction: str
+
+
+class Padding(NamedTuple):
+    length: int | None
+    pad_to_multiple_of: int | None
+    direction: str
+    pad_id: int
+    pad_token: str
+    pad_type_id: int
+
+
+class CannotLayOutError(Exception):
+    """The options contradict the texts. The stock class decides what happens then."""
+
+
+def _find_windows(
+    starts: Positions,
+    texts: int,
+    extra: int,
+    room: int,
+    stride: int,
+    strategy: int,
+    from_left: bool,
+    overflows: bool,
+    windows: Positions,
+) -> int:
+    """The number of rows, of which those that fit are written. -1 if a text cannot be cut so."""
+    samples, row = (len(starts) - 1) // texts, 0
+    for sample in range(samples):
+        first, second = starts[sample + 1] - starts[sample], 0
+        if texts == 2:
+            second = starts[samples + sample + 1] - starts[samples + sample]
+        first_kept, second_kept, firsts, seconds = first, second, 1, 1
+        if first + second > room:
+            shorter = min(first, second, room // 2)  # on a tie, the first text is the shorter
+            first_kept = room - shorter if first > second else shorter
+            first_kept = (first_kept, room - second, first)[strategy]
+            second_kept = room - first_kept
+            if first > first_kept <= stride or second > second_kept <= stride:
+                return -1
+            if overflows and first_kept < first:
+                firsts = 1 - (first_kept - first) // (first_kept - stride)
+            if overflows and second_kept < second:
+                seconds = 1 - (second_kept - second) // (second_kept - stride)
+        for number in range(min(firsts * seconds, windows.shape[1] - row)):
+            # The order is (0, 0), each later first window with every second, then (0, 1)...
+            turn = number + seconds - 1 if number else 0
+            turn -= (firsts * seconds - 1) * (turn >= firsts * seconds)
+            windows[_SAMPLE, row + number], windows[_LENGTH, row + number] = sample, extra
+            for text in range(texts):
+                length, kept = (second, second_kept) if text else (first, first_kept)
+                skipped = (turn % seconds if text else turn // seconds) * (kept - stride)
+                size, line = min(kept, length - skipped), text * _FOR_EACH_TEXT
+                before = length - skipped - size if from_left else skipped
+                windows[line + _FIRST, row + number] = starts[text * samples + sample] + before
+                windows[line + _SIZE, row + number] = size
+                windows[line + _OVERFLOWS, row + number] = skipped > 0
+                windows[_LENGTH, row + number] += size
+        row += firsts * seconds
+    return row
+
+
+def _spread(
+    windows: Positions, columns: Ids, width: int, fillers: Ids, values: Ids, heads: Ids, out: Ids
+) -> None:
+    """`fillers` has two numbers for each column, the second for overflow. So have texts, if there
+    are no `values`. The first value of a window comes from `heads`.
+    """
+    at = 0
+    for row in range(windows.shape[1]):
+        for column in range(len(columns)):
+            text, size, filler = columns[column], 1, fillers[2 * column]
+            line = max(text, 0) * _FOR_EACH_TEXT
+            if text == _PADDING_COLUMN:
+                size = max(width - windows[_LENGTH, row], 0)
+            elif text >= 0:
+                size = windows[line + _SIZE, row]
+                filler = fillers[2 * column + windows[line + _OVERFLOWS, row]]
+            run, at = out[at : at + size], at + size
+            if text >= 0 and size and len(values):
+                source = values[windows[line + _FIRST, row] :]
+                for place in range(size):
+                    run[place] = source[place]
+                run[0] = heads[windows[line + _FIRST, row]]
+            else:
+                for place in range(size):
+                    run[place] = filler
+
+
+@lru_cache(maxsize=256)
+def _columns_of(slots: Slots, padding: Padding | None) -> tuple[Ids, dict[str, Ids]]:
+    """What each column holds, and by field what fills it."""
+    columns = [(_TOKEN_COLUMN if slot.text is None else slot.text, slot) for slot in slots]
+    if padding:
+        pad = Slot(None, padding.pad_id, padding.pad_type_id, padding.pad_type_id)
+        columns.insert(0 if padding.direction == "left" else len(slots), (_PADDING_COLUMN, pad))
+    fillers = {
+        "input_ids": [(slot.token_id,) * 2 for _, slot in columns],
+        "token_type_ids": [(slot.type_id, slot.overflow_type_id) for _, slot in columns],
+        "attention_mask": [(text != _PADDING_COLUMN,) * 2 for text, _ in columns],
+        "special_tokens_mask": [(text < 0,) * 2 for text, _ in columns],
+        "sequence_ids": [(max(text + 1, 0),) * 2 for text, _ in columns],
+        "": [(0, 0)] * len(columns),
+    }
+    arrays = {name: np.array(pairs, np.int32).ravel() for name, pairs in fillers.items()}
+    return np.array([text for text, _ in columns], np.int32), arrays
+
+
+class Layout:
+    """The rows of an answer. Fields come out flat, with one row after another."""
+
+    def __init__(
+        self,
+        tools: type[Matcher],
+        starts: Positions,
+        slots: Slots,
+        texts: int = 1,
+        truncation: Truncation | None = None,
+        padding: Padding | None = None,
+        overflows: bool = False,
+    ) -> None:
+        """`starts` has all the first texts and then, with `texts=2`, all the second ones."""
+        self._tools, self._overflows = tools, overflows
+        self._columns, self._fillers = _columns_of(slots, padding)
+        extra, rule = len(slots) - texts, (_NO_LIMIT, 0, 0, False)
+        if truncation:
+            limit, stride, strategy, direction = truncation
+            room = min(int(limit) - extra, _NO_LIMIT)
+            rule = room, min(int(stride), _NO_LIMIT), _STRATEGIES[strategy], direction == "left"
+        find, room_for, rows = tools.loop(_find_windows), 0, (len(starts) - 1) // texts
+        while rows > room_for:
+            room_for, self._windows = rows, np.empty((_WINDOW_LINES, rows), np.int64)
+            rows = find(starts, texts, extra, *rule, overflows, self._windows)
+        if rows < 0 or rule[0] <= rule[1]:
+            raise CannotLayOutError
+        self.lengths, self._width = self._windows[_LENGTH], 0
+        if padding:
+            self._width = int(self.lengths.max() if padding.length is None else padding.length)
+            self._width += -self._width % int(padding.pad_to_multiple_of or 1)
+            self.lengths = np.maximum(self.lengths, self._width)
+        self.listed_lengths: list[int] = self.lengths.tolist()
+        self._size = sum(self.listed_lengths)
+
+    @property
+    def samples(self) -> Positions:
+        """The input that each row comes from."""
+        return self._windows[_SAMPLE]
+
+    def constant(self, field: str) -> int | None:
+        """The one value that a field has everywhere, if that is so."""
+        first, *others = self._fillers[field].tolist()
+        return first if others.count(first) == len(others) else None
+
+    def spread(self, field: str = "", values: Ids = NO_NUMBERS, heads: Ids | None = None) -> Ids:
+        """`values` are the texts' own. Without a `field`, all other places are 0."""
+        is_whole = len(self._columns) == 1 and len(values) == self._size and not self._overflows
+        if is_whole and heads is None:
+            return values
+        out, heads = np.empty(self._size, np.int32), values if heads is None else heads
+        self._tools.loop(_spread)(
+            self._windows, self._columns, self._width, self._fillers[field], values, heads, out
+        )
+        return out

@@ -1,0 +1,72 @@
+"""Gives tokens the words of the source, where matching has run across them.
+
+    text      i  t  '  s     o  k        words start at 0, 2 and 4
+    tokens    [it's ]        [ok]        and are in the words 1 and 3
+
+A token belongs to the word of its first character that is not white space, or else of its first.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..matching.lexicon import Ids, Matcher, Positions
+from ..spec.components import split
+from ..spec.definition import Definition
+from ..text.char_classes import codes_of
+from ..text.patterns import SPACED_WORDS, WHITE_SPACE
+from ..text.pipeline import Pipeline
+from ..text.stock_writer import StockWriter
+from .jobs import Encoded
+
+_WHITE_CODES = np.bincount(codes_of(WHITE_SPACE)).astype(np.uint8)
+
+
+def _assign_words(
+    starts: Positions,
+    firsts: Ids,
+    stops: Ids,
+    chars: Positions,
+    codes: Ids,
+    white: Ids,
+    word_bounds: Positions,
+    word_starts: Ids,
+    words: Ids,
+) -> None:
+    """A loop for `Matcher.loop`. `chars` has the place of each text in `codes`."""
+    for text in range(len(starts) - 1):
+        word, own = word_bounds[text], codes[chars[text] :]
+        for token in range(starts[text], starts[text + 1]):
+            at = firsts[token]
+            while at < stops[token] and own[at] < len(white) and white[own[at]]:
+                at += 1
+            at = at if at < stops[token] else firsts[token]
+            while word + 1 < word_bounds[text + 1] and word_starts[word + 1] <= at:
+                word += 1
+            words[token] = word - word_bounds[text] + 1
+
+
+class SourceWords:
+    def __init__(self, matching: Pipeline, tools: type[Matcher]) -> None:
+        definition, self._tools = matching.definition, tools
+        pipeline = Pipeline(replace(definition, pre_tokenizer=_word_steps(matching, definition)))
+        # Then counting the boundaries in the stream is enough.
+        self.are_matched_in = pipeline.has_words and pipeline.splitters == matching.splitters
+        self.are_matched_in &= pipeline.is_known and matching.is_known
+        self._writer = tools.text_pass(pipeline) or StockWriter(pipeline)
+
+    def assign(self, encoded: Encoded, texts: Sequence[str], split_special_tokens: bool) -> None:
+        word_starts, bounds = self._writer.word_starts(texts, split_special_tokens)
+        chars, codes = np.cumsum([0, *map(len, texts)]), codes_of("".join(texts))
+        firsts, stops, words = encoded.places
+        self._tools.loop(_assign_words)(
+            encoded.starts, firsts, stops, chars, codes, _WHITE_CODES, bounds, word_starts, words
+        )
+
+
+def _word_steps(matching: Pipeline, definition: Definition) -> list[dict[str, object]]:
+    if definition.source_words is not None:
+        return definition.source_words
+    # Without a source, a tokenizer that matches inside words has those.
+    return definition.pre_tokenizer if matching.has_words else [split(SPACED_WORDS)]

@@ -1,0 +1,117 @@
+"""The text on its way through the pass: bytes, where each came from, and how they are divided.
+
+    data      h  i  _  <  s  >  END
+    origins   0  1  2  3  4  5  6
+    pieces    (3, TEXT)  (6, the id of `<s>`)  (7, TEXT_END)
+
+A piece is one number, its stop and its tag, and starts where the one before stops. Steps that split
+make new pieces and copy nothing. Steps that rewrite copy the bytes and their origins.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..matching.lexicon import END
+from ..spec.vocabulary import MAX_TOKENS
+from ..text.pipeline import NO_NUMBERS
+from .compiling import Array, inlined, uint64
+from .intrinsics import CHUNK, WIDTH, copy_chunk, likely
+
+# Lower tags are the ids of added tokens. `MATCHED` text is about to be replaced.
+TEXT, MATCHED, DROPPED, TEXT_END = range(MAX_TOKENS, MAX_TOKENS + 4)
+TAG_BITS = 24
+TAG_MASK = (1 << TAG_BITS) - 1
+END_BYTE = END[0]
+SLACK = WIDTH  # bytes after the last piece, so that vectors can be read and written past it
+
+
+class Prepared(NamedTuple):
+    data: Array
+    origins: Array  # empty, unless they are wanted
+    pieces: Array
+
+    @property
+    def utf8(self) -> memoryview:
+        return self.data[: self.pieces[-1] >> TAG_BITS].data
+
+    def with_room(self, size: int) -> tuple[Array, Array]:
+        """Fresh data and origins. What is never written costs no memory."""
+        origins = np.empty(size + SLACK, np.int32) if len(self.origins) else NO_NUMBERS
+        return np.empty(size + SLACK, np.uint8), origins
+
+
+@inlined
+def piece_of(stop: int, tag: int) -> int:
+    return np.int64(stop) << TAG_BITS | np.int64(tag)  # type: ignore[return-value]
+
+
+@inlined
+def stop_of(piece: int) -> int:
+    return uint64(piece >> TAG_BITS)
+
+
+@inlined
+def is_tail(byte: int) -> bool:
+    return byte & 0xC0 == 0x80
+
+
+@inlined
+def char_at(data: Array, at: int) -> tuple[int, int]:
+    """The code point, and where the next character starts."""
+    lead = uint64(data[at])
+    if likely(lead < 0x80):
+        return lead, at + uint64(1)
+    code = (lead & uint64(0x1F)) << uint64(6) | data[at + uint64(1)] & uint64(0x3F)
+    if lead < 0xE0:
+        return code, at + uint64(2)
+    code = code << uint64(6) | data[at + uint64(2)] & uint64(0x3F)
+    if lead < 0xF0:
+        return code, at + uint64(3)
+    code = (code & uint64(0x7FFF)) << uint64(6) | data[at + uint64(3)] & uint64(0x3F)
+    return code, at + uint64(4)
+
+
+@inlined
+def char_before(data: Array, at: int) -> int:
+    """Where the character that stops at `at` starts."""
+    at -= uint64(1)
+    while is_tail(data[at]):
+        at -= uint64(1)
+    return at
+
+
+@inlined
+def copy_text(
+    data: Array, origins: Array, start: int, stop: int, out: Array, out_origins: Array, at: int
+) -> int:
+    size, done = stop - start, uint64(0)
+    while True:
+        copy_chunk(out, at + done, data, start + done)
+        if len(origins):
+            copy_chunk(out_origins, at + done, origins, start + done)
+        done += uint64(CHUNK)
+        if likely(done >= size):
+            return at + size
+
+
+@inlined
+def put_byte(
+    byte: int, origins: Array, source: int, out: Array, out_origins: Array, at: int
+) -> int:
+    """Write a byte that stands for the one at `source`."""
+    out[at] = byte
+    if len(origins):
+        out_origins[at] = origins[source]
+    return at + uint64(1)
+
+
+@inlined
+def carry_over(
+    tag: int, origins: Array, start: int, stop: int, out: Array, out_origins: Array, at: int
+) -> int:
+    """Of a piece that is no text, only the origins of its two ends matter."""
+    if tag == DROPPED:
+        return at
+    at = put_byte(0, origins, start, out, out_origins, at)
+    return put_byte(0, origins, stop - uint64(1), out, out_origins, at)

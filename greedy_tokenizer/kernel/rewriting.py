@@ -1,0 +1,150 @@
+"""The steps that copy the text: a replacement, a prefix, and the writing of the stream."""
+
+import numpy as np
+
+from ..matching.lexicon import ADDED, BOUNDARY, MARK
+from ..spec.vocabulary import Vocabulary
+from ..text.pipeline import Stream
+from ..text.steps import Prefix
+from .compiling import Array, compiled, uint64
+from .pieces import (
+    DROPPED,
+    END_BYTE,
+    MATCHED,
+    SLACK,
+    TAG_BITS,
+    TAG_MASK,
+    TEXT,
+    TEXT_END,
+    Prepared,
+    carry_over,
+    char_before,
+    copy_text,
+    is_tail,
+    piece_of,
+    put_byte,
+    stop_of,
+)
+
+_ADDED_BYTE, _MARK_BYTE = ADDED[0], MARK[0]
+_MARKS_LAST_BYTE, _MARKS_LAST_CHAR = 1, 2
+_ANY_LENGTH = 2**62
+
+
+@compiled
+def _insert(
+    new: bytes,
+    if_missing: bool,
+    if_present: bool,
+    first_only: bool,
+    data: Array,
+    origins: Array,
+    pieces: Array,
+    out: Array,
+    out_origins: Array,
+    out_pieces: Array,
+) -> int:
+    """Put `new` in the place of matches, joining the text around them, or else before texts."""
+    count, start, written = 0, uint64(0), uint64(0)
+    replaces, follows_text = not (if_missing or if_present), False
+    for piece in pieces:
+        stop, tag = stop_of(piece), piece & TAG_MASK
+        if tag == MATCHED:
+            for byte in new:
+                written = put_byte(byte, origins, stop - uint64(1), out, out_origins, written)
+            tag = TEXT
+        elif tag != TEXT:
+            written = carry_over(tag, origins, start, stop, out, out_origins, written)
+        elif start < stop:
+            is_present = stop - start >= len(new)
+            for at in range(len(new) * (if_present != if_missing)):
+                is_present = is_present and data[start + uint64(at)] == new[at]
+            if (if_present if is_present else if_missing) and not (first_only and origins[start]):
+                for byte in new:
+                    written = put_byte(byte, origins, start, out, out_origins, written)
+            written = copy_text(data, origins, start, stop, out, out_origins, written)
+        count -= replaces and follows_text and tag == TEXT
+        out_pieces[count] = piece_of(written, tag)
+        count, start, follows_text = count + 1, stop, tag == TEXT
+    return count
+
+
+class Inserter:
+    """A `Prefix` that is never wanted is the text that replaces matches."""
+
+    def __init__(self, rule: Prefix) -> None:
+        self._rule = rule
+
+    def __call__(self, text: Prepared, split_special_tokens: bool) -> Prepared:
+        growth = max(len(self._rule.text), 1) * len(text.pieces)
+        out, origins = text.with_room(len(text.data) + growth)
+        pieces = np.empty(len(text.pieces), np.int64)
+        count = _insert(*self._rule, *text, out, origins, pieces)
+        size = pieces.item(count - 1) >> TAG_BITS
+        return Prepared(out[: size + SLACK], origins, pieces[:count])
+
+
+@compiled
+def _write_stream(
+    lead: bytes,
+    marks_last: int,
+    max_chars: int,
+    in_bytes: bool,
+    data: Array,
+    origins: Array,
+    pieces: Array,
+    out: Array,
+    out_origins: Array,
+    added: Array,
+) -> tuple[int, int]:
+    """The number of bytes, and of the numbers in `added`."""
+    start, written, listed = uint64(0), uint64(0), 0
+    for piece in pieces:
+        stop, tag = stop_of(piece), piece & TAG_MASK
+        if tag == TEXT and start < stop:
+            for byte in lead:
+                written = put_byte(byte, origins, start, out, out_origins, written)
+            chars = np.int64(stop - start)
+            if chars > max_chars and not in_bytes:
+                for at in range(start, stop):
+                    chars -= is_tail(data[at])
+            last = stop - uint64(1)
+            if chars > max_chars:  # a mark alone is unknown, as such a word is to WordPiece
+                written = put_byte(_MARK_BYTE, origins, last, out, out_origins, written)
+            else:
+                if marks_last:
+                    last = last if marks_last == _MARKS_LAST_BYTE else char_before(data, stop)
+                    written = copy_text(data, origins, start, last, out, out_origins, written)
+                    written = put_byte(_MARK_BYTE, origins, last, out, out_origins, written)
+                    start = last
+                written = copy_text(data, origins, start, stop, out, out_origins, written)
+        elif tag != DROPPED and tag != TEXT:
+            marker = END_BYTE if tag == TEXT_END else _ADDED_BYTE
+            written = put_byte(marker, origins, start, out, out_origins, written)
+            if tag != TEXT_END:
+                added[listed], added[listed + 1], added[listed + 2] = tag, 0, 0
+                if len(origins):
+                    added[listed + 1] = origins[start]
+                    added[listed + 2] = origins[stop - uint64(1)] + 1
+                listed += 3
+        start = stop
+    out[written] = END_BYTE
+    return np.int64(written) + 1, listed  # type: ignore[return-value]
+
+
+class StreamWriter:
+    """Marks the words in the way that the keys of the lexicon expect."""
+
+    def __init__(self, vocabulary: Vocabulary, has_words: bool, prefix: bytes) -> None:
+        """`prefix` goes before every word, which spares an `Inserter` that would do just that."""
+        kind, in_bytes = vocabulary.words.kind, vocabulary.needs_byte_backend
+        lead = BOUNDARY * has_words + MARK * (kind in ("prefix", "whole")) + prefix
+        marks_last = (_MARKS_LAST_BYTE if in_bytes else _MARKS_LAST_CHAR) * (kind == "suffix")
+        max_chars = vocabulary.words.max_chars if kind == "prefix" else _ANY_LENGTH
+        self._rules = lead, marks_last, max_chars, in_bytes
+
+    def __call__(self, text: Prepared) -> Stream:
+        out, origins = text.with_room(len(text.data) + (len(self._rules[0]) + 1) * len(text.pieces))
+        added = np.empty(3 * len(text.pieces), np.int32)
+        size, listed = _write_stream(*self._rules, *text, out, origins, added)
+        return Stream(out[:size].data, added[:listed], origins)

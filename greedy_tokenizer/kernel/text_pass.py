@@ -1,0 +1,104 @@
+"""The compiled text pass: a pipeline's steps, one after another, on all the texts of a job.
+
+    cut added tokens -> normalize -> cut the normalized ones -> split words -> write the stream
+
+`pieces` explains what goes from one step to the next.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..matching.lexicon import END, Ids, Positions
+from ..text.pipeline import NO_NUMBERS, Pipeline, Stream
+from ..text.steps import Prefix, Respell, Search, Substitute, TextStep
+from .compiling import Array, compiled
+from .literals import TEXT_ENDS, LiteralCutter, added_literals
+from .pieces import (
+    DROPPED,
+    END_BYTE,
+    MATCHED,
+    SLACK,
+    TAG_BITS,
+    TAG_MASK,
+    TEXT,
+    TEXT_END,
+    Prepared,
+    is_tail,
+)
+from .respelling import respeller_of
+from .rewriting import Inserter, StreamWriter
+from .splitting import PatternCutter
+
+Stage = Callable[[Prepared, bool], Prepared]
+
+_PADDING = bytes(SLACK)
+
+
+@compiled
+def _number_chars(data: Array, origins: Array) -> None:
+    number = -1
+    for at in range(len(data)):
+        number += not is_tail(data[at])
+        origins[at] = number
+        number = -1 if data[at] == END_BYTE else number
+
+
+def _cutter(search: Search, match_tag: int, gap_tag: int) -> Stage:
+    if isinstance(search, str):
+        return PatternCutter(search, match_tag, gap_tag)
+    return LiteralCutter(dict.fromkeys(map(str.encode, search), match_tag))
+
+
+def _stages_of(steps: list[TextStep]) -> Iterator[Stage]:
+    for step in steps:
+        if isinstance(step, Respell):
+            yield respeller_of(step.steps)
+        elif isinstance(step, Prefix):
+            yield Inserter(step)
+        elif isinstance(step, Substitute):
+            yield _cutter(step.search, MATCHED, TEXT)
+            yield Inserter(Prefix(step.content.encode(), if_missing=False))
+        else:
+            yield _cutter(step.search, TEXT, DROPPED if step.drops else TEXT)
+
+
+class TextPass:
+    def __init__(self, pipeline: Pipeline) -> None:
+        early, late = map(added_literals, pipeline.added_tokens)
+        vocabulary, steps, prefix = pipeline.definition.vocabulary, pipeline.pre_tokenizer, b""
+        if steps[-1:] == [Prefix(b" ", if_present=True)] and vocabulary.words.kind == "none":
+            steps, prefix = steps[:-1], b" "
+        self._stages: list[Stage] = [
+            LiteralCutter(early | TEXT_ENDS),
+            *_stages_of(pipeline.normalizer),
+            *([LiteralCutter(late)] if late else []),
+            *_stages_of(steps),
+        ]
+        self._write = StreamWriter(vocabulary, pipeline.has_words, prefix)
+        self._needs_origins = any(step.first_only for step in pipeline.prefixes)
+
+    def _prepared(self, texts: Sequence[Any], split_special_tokens: bool, tracks: bool) -> Prepared:
+        data = np.frombuffer(bytearray(END).join([*texts, _PADDING]), np.uint8)
+        origins = NO_NUMBERS
+        if tracks or self._needs_origins:
+            _number_chars(data, origins := np.empty(len(data), np.int32))
+        text = Prepared(data, origins, np.array([len(data) - SLACK << TAG_BITS | TEXT], np.int64))
+        for stage in self._stages:
+            text = stage(text, split_special_tokens)
+        return text
+
+    def write(self, texts: Sequence[Any], split_special_tokens: bool, origins: bool) -> Stream:
+        return self._write(self._prepared(texts, split_special_tokens, origins))
+
+    def word_starts(
+        self, texts: Sequence[str], split_special_tokens: bool
+    ) -> tuple[Ids, Positions]:
+        _, origins, pieces = self._prepared(
+            list(map(str.encode, texts)), split_special_tokens, True
+        )
+        stops, tags = pieces >> TAG_BITS, pieces & TAG_MASK
+        starts = np.append(0, stops[:-1])
+        is_word = (tags <= TEXT) & (starts < stops)
+        return origins[starts[is_word]], np.append(0, is_word.cumsum()[tags == TEXT_END])

@@ -1,0 +1,74 @@
+"""Nothing may depend on where a long text is cut."""
+
+import pytest
+import real
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from reference import SPECIAL, random_added, random_text, random_vocab, randomness, rows
+from test_pipelines import NORMALIZERS, PARTS, SPLITTERS, added_token, with_steps
+from tokenizers import normalizers
+
+from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
+
+
+def answers(tokenizer, texts):
+    result = tokenizer(texts, return_offsets_mapping=True)
+    found = [result.data, tokenizer(texts).input_ids]
+    if tokenizer.is_fast:
+        found += [rows(*tokenizer.encode_arrays(texts)), [*map(result.word_ids, range(len(texts)))]]
+    for tokenizer.truncation_side in "left", "right":
+        found.append(tokenizer(texts, truncation=True, max_length=12).input_ids)
+    return found
+
+
+def assert_cutting_changes_nothing(tokenizer, texts, size=64):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("greedy_tokenizer.encoding.jobs._MIN_JOB", 2**30)
+        patch.setattr("greedy_tokenizer.encoding.encoder._MIN_END", 2**30)
+        whole = answers(tokenizer, texts)
+        patch.setattr("greedy_tokenizer.encoding.jobs._MIN_JOB", size)
+        patch.setattr("greedy_tokenizer.encoding.jobs._MAX_JOB", size)
+        patch.setattr("greedy_tokenizer.encoding.encoder._MIN_END", 8)
+        assert answers(tokenizer, texts) == whole
+
+
+@settings(max_examples=30)
+@given(randomness, st.booleans(), st.sampled_from([GreedyTokenizer, GreedyTokenizerFast]))
+def test_random_vocabularies(rng, add_prefix_space, cls):
+    vocab, spelling = random_vocab(rng)
+    flags = {"add_bos_token": True, "add_eos_token": True, "add_prefix_space": add_prefix_space}
+    tokenizer = cls(vocab=vocab, spelling=spelling, **flags, **SPECIAL)
+    tokenizer.add_tokens(random_added(rng)[:1])
+    extras = [" " * 90, "<s>", "XY", *"abc" * 300]
+    texts = [random_text(rng, size, extras) for size in (9, 3000, 0, 30, 3000)]
+    assert_cutting_changes_nothing(tokenizer, texts)
+
+
+@settings(max_examples=50)
+@given(
+    st.lists(st.sampled_from(NORMALIZERS), max_size=2),
+    st.lists(st.sampled_from(SPLITTERS), max_size=2),
+    added_token("<x>"),
+    randomness,
+)
+def test_random_pipelines(normalizer_steps, splitters, added, rng):
+    parts = [*PARTS, *["word ", "e, "] * 60, "\1" * 70, " " * 71, "a" * 70, "1" * 70, "<", "x>"]
+    tokenizer = with_steps(normalizer_steps, splitters, [added])
+    assert_cutting_changes_nothing(tokenizer, ["".join(rng.choices(parts, k=400))])
+
+
+@pytest.mark.parametrize("name", ["mistral", "t5", "bert", "clip", "gpt2"])
+def test_real_mocks(name):
+    mock = GreedyTokenizerFast.mock_tokenizer(real.source(name), keep_word_boundaries=True)
+    text = " ".join(real.samples(2))
+    assert len(list(mock.engine.encoder.seams.slices(text, 200))) > 30
+    assert_cutting_changes_nothing(mock, [text], 200)
+
+
+@pytest.mark.parametrize("before", [70_000, 70_001, 69_950])
+def test_a_replacement_that_overlaps_itself(cls, before, monkeypatch):
+    monkeypatch.setenv("TOKENIZERS_PARALLELISM", "false")
+    fast = GreedyTokenizerFast(vocab=["a", "-", "—"])
+    fast.backend_tokenizer.normalizer = normalizers.Replace("--", "—")
+    ids = cls.mock_tokenizer(fast).encode("a" * before + "-" * 120 + "a" * 70_000)
+    assert ids == [0] * before + [2] * 60 + [0] * 70_000
