@@ -13,12 +13,13 @@ from ..storage.saving import TOKENIZER_FILE
 from ..storage.settings import IS_V4, NAMED_ROLES, ROLE_LIST, for_this_version, special_tokens_in
 from .making_methods import MakingMethods
 from .rwkv_methods import RwkvMethods
+from .source_settings import SourceSettings
 from .state import State
 from .template_methods import FLAGS
 from .vocabulary_methods import as_added
 
 
-class GreedyBase(RwkvMethods, MakingMethods):
+class GreedyBase(RwkvMethods, MakingMethods, SourceSettings):
     vocab_files_names: ClassVar[dict[str, str]] = {
         "vocab_path": "vocab.json",
         "tokenizer_file": TOKENIZER_FILE,
