@@ -58,5 +58,7 @@ def open_greedy(name: str, revision: str | None, trust_remote_code: bool) -> Gre
     source = open_source(name, revision, trust_remote_code)
     if isinstance(source, GreedyTokenizerFast):
         return source
-    note(f"{name} is not greedy: using a greedy mock of it, which splits text differently.")
-    return GreedyTokenizerFast.mock_tokenizer(source)
+    mock = GreedyTokenizerFast.mock_tokenizer(source)
+    if mock.ids_differ_from_source:
+        note(f"{name} is not greedy: using a greedy mock of it, which splits text differently.")
+    return mock

@@ -1,5 +1,6 @@
 """Reads one of RWKV's Hub repos or folders from its data, without the Python wrapper in it."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -63,17 +64,18 @@ def _rwkv_folder(name: StrPath, kwargs: dict[str, Any]) -> Path | None:
     hub = {option: kwargs[option] for option in _HUB_OPTIONS if option in kwargs}
     subfolder = kwargs.get("subfolder") or ""
     folder = Path(name, subfolder)
-    config = cached_file(
-        name, _CONFIG, subfolder=subfolder, _raise_exceptions_for_missing_entries=False, **hub
+    fetch = partial(
+        cached_file, name, subfolder=subfolder, _raise_exceptions_for_missing_entries=False, **hub
     )
-    if config is None:
+    if (config := fetch(_CONFIG)) is None:
         return folder if any(folder.glob("rwkv_vocab*.txt")) else None
     if "rwkv" not in ".".join(_wrapper_of(read_json(config))).lower():
         return None
-    if folder.is_dir():
-        return folder
-    patterns = [Path(subfolder, pattern).as_posix() for pattern in _DOWNLOADED]
-    return Path(snapshot_download(str(name), allow_patterns=patterns, **hub), subfolder)
+    if not folder.is_dir():
+        patterns = [Path(subfolder, pattern).as_posix() for pattern in _DOWNLOADED]
+        folder = Path(snapshot_download(str(name), allow_patterns=patterns, **hub), subfolder)
+    # Some classes with RWKV in their name run on an ordinary `tokenizer.json`.
+    return folder if any(folder.glob(_VOCABULARIES)) or not fetch("tokenizer.json") else None
 
 
 def _wrapper_of(config: Any) -> tuple[str, str]:

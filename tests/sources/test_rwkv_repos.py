@@ -170,6 +170,13 @@ def test_as_a_source(cls, command, tmp_path):
     assert cls.from_pretrained(tmp_path / "mock").chat_template == TEMPLATE
 
 
+def test_a_class_of_that_name_without_such_a_vocabulary_is_another_source(cls, tmp_path):
+    real.source("wordlevel").backend_tokenizer.save(f"{tmp_path}/tokenizer.json")
+    write(tmp_path, {"tokenizer_config.json": {"tokenizer_class": "RwkvTokenizerFast"}})
+    with pytest.raises(ValueError, match="is not a greedy tokenizer"):
+        cls.from_pretrained(tmp_path)
+
+
 FROM_THE_HUB = """
 import json, os, sys
 from transformers import AutoTokenizer
@@ -192,11 +199,11 @@ print(json.dumps([[each.name_or_path, each.bos_token, each.eos_token_id] for eac
 
 
 def test_from_the_hub(tmp_path):
-    inner = {f"inner/{name}": content for name, content in rwkv5().items()}
+    other = Repo(as_bytes({f"inner/{name}": content for name, content in rwkv5().items()}))
     (tmp_path / "repos.toml").write_text('[[repo]]\nid = "rwkv/world"\nsource = "rwkv/world"')
     with Hub() as hub:
         hub.repos["rwkv/world"] = Repo(as_bytes(rwkv7() | {"model.safetensors": "weights"}))
-        hub.repos["rwkv/private"] = Repo(private=True, branches={"other": Repo(as_bytes(inner))})
+        hub.repos["rwkv/private"] = Repo(private=True, branches={"other": other, other.sha: other})
         home = {"HF_HOME": tmp_path / "home", "HF_HUB_CACHE": tmp_path / "home/hub"}
         environment = {"HF_ENDPOINT": hub.url, "HF_TOKEN": "", "HF_HUB_DISABLE_XET": 1, **home}
         opened = run_python(FROM_THE_HUB, TOKEN, tmp_path / "cache", cwd=tmp_path, **environment)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ...spec.definition import Added
+from ...storage.settings import NAMED_ROLES
 from ..documents import Source
 from .vocab_file import VocabFile, chat_setting, source_of_bytes
 
@@ -63,6 +64,8 @@ def read_gguf(file: VocabFile) -> Source | None:
     for role, key in GGUF_ROLES.items():
         if values.get(key) in added or entries.get(values.get(key, -1)):
             source.settings[role] = source.definition.text_of(values[key])
+    if "eot_token" in source.settings:  # transformers 4 takes no such keyword
+        source.settings[NAMED_ROLES] = {"eot_token": source.settings.pop("eot_token")}
     templates = {
         match[1] or "default": template
         for key, template in values.items()
