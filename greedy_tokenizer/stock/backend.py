@@ -92,7 +92,7 @@ class BackendPlan(BackendModel):
         return not has_none and self.lexicon.words.kind in ("none", "whole")
 
     @cached_property
-    def guarded_names(self) -> list[str]:
+    def _guarded_names(self) -> list[str]:
         """Names, such as special tokens', that the model could take a piece of unknown text for."""
         if not self._looks_up_unknown_text:
             return []
@@ -111,7 +111,7 @@ class BackendPlan(BackendModel):
         vocab, guards = self.model["vocab"], []
         if self._looks_up_unknown_text and any(SPARE in name for name in vocab):
             guards.append(rf"(?<={SPARE})\d+\z")
-        for name in self.guarded_names:
+        for name in self._guarded_names:
             if kept := next((n for n in range(len(name) - 1, 0, -1) if name[:n] not in vocab), 0):
                 guards.append(rf"(?<=\A{escape(name[:kept])}){escape(name[kept:])}\z")
         return [our_split(self._notes + "|".join(guards), "Removed")] if guards else []

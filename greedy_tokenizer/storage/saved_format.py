@@ -11,10 +11,10 @@ from ..spec.spelling import NAME_MARK, to_byte_level
 from ..spec.vocabulary import Vocabulary, WordRule, check_id, tokens_by_id
 from ..stock.backend import BackendPlan, is_ours, noted_ids, own_sections
 from ..stock.model import SPARE, WORD_END
+from .settings import MANIFEST
 from .stand_ins import ordinary_roles, with_stand_ins
 
 FORMAT_VERSION = 2
-MANIFEST = "greedy_tokenizer"  # its key in tokenizer_config.json
 
 Manifest = dict[str, Any]
 
@@ -36,25 +36,22 @@ def saved_form(definition: Definition, settings: dict[str, Any]) -> tuple[Docume
         text: plan.names[i] if i in plan.stand_ins else definition.tokens[i]
         for text, i in ordinary.items()
     }
-    added = {str(i): token._asdict() for i, token in sorted(definition.added.items())}
-    manifest = manifest_of(plan, []) | {
-        "ordinary_tokens": {names[t]: i for t, i in ordinary.items()}
+    return plan.document(portable=True), with_stand_ins(settings, names) | {
+        "added_tokens_decoder": {str(i): t._asdict() for i, t in sorted(definition.added.items())},
+        MANIFEST: _manifest(plan, {name: text for text, name in names.items()}),
     }
-    config = with_stand_ins(settings, names) | {"added_tokens_decoder": added, MANIFEST: manifest}
-    return plan.document(portable=True), config
 
 
-def manifest_of(plan: BackendPlan, special_tokens: list[str]) -> Manifest:
+def _manifest(plan: BackendPlan, ordinary: dict[str, str]) -> Manifest:
     definition, vocabulary = plan.definition, plan.definition.vocabulary
     guesses = _tokens_named(plan.names, vocabulary.words, plan.matching_steps)
-    special = {token.content for token in definition.added.values() if token.special}
     return {
         "format_version": FORMAT_VERSION,
         "spelling": vocabulary.spelling,
         "vocab_size": len(vocabulary.tokens),
         "words": vocabulary.words._asdict(),
         "respelled": {str(i): t for i, t in enumerate(vocabulary.tokens) if t != guesses[i]},
-        "ordinary_tokens": {t: definition.id_of(t) for t in special_tokens if t not in special},
+        "ordinary_tokens": ordinary,
         "stand_ins": plan.stand_ins,
         "retired": sorted(definition.retired),
         "drops_unknown": definition.drops_unknown,
@@ -66,10 +63,10 @@ def manifest_of(plan: BackendPlan, special_tokens: list[str]) -> Manifest:
 
 def ordinary_texts(definition: Definition, manifest: Manifest) -> dict[str, str]:
     """By its saved name, the text of each role that is no special token."""
-    ids = manifest["ordinary_tokens"]
+    saved = manifest["ordinary_tokens"]
     if manifest["format_version"] == 1:
-        ids = {name: definition.id_of(name) for name in ids}
-    return {name: definition.text_of(check_id(token_id)) for name, token_id in ids.items()}
+        return {name: definition.text_of(check_id(definition.id_of(name))) for name in saved}
+    return dict(saved)
 
 
 def _tokens_named(names: list[str], words: WordRule, matching: list[Step]) -> list[str]:

@@ -9,7 +9,7 @@ from transformers import PreTrainedTokenizerBase
 
 ROLE_LIST = "additional_special_tokens"  # special tokens without a role of their own
 NAMED_ROLES = "extra_special_tokens"  # roles that only some models have, such as `image_token`
-LISTED, NAMED = ROLE_LIST, NAMED_ROLES
+MANIFEST = "greedy_tokenizer"  # the key of our own record in tokenizer_config.json
 
 _ROLE_ENDINGS = "_token", "_special_tokens"
 _STANDARD = PreTrainedTokenizerBase.SPECIAL_TOKENS_ATTRIBUTES
@@ -42,6 +42,9 @@ def settings_of(tokenizer: Any) -> dict[str, Any]:
     settings[ROLE_LIST] = list(
         map(str, getattr(tokenizer, ROLE_LIST if IS_V4 else NAMED_ROLES, None) or [])
     )
+    # The stock class knows some roles of a greedy folder only by their saved names.
+    if isinstance(texts := given.get(MANIFEST, {}).get("ordinary_tokens"), dict):
+        settings = renamed_tokens(settings, texts)
     return {
         name: deepcopy(value) for name, value in settings.items() if value not in (None, [], {})
     }

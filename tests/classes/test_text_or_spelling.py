@@ -184,7 +184,8 @@ def test_a_blank_line_ends_worlds_texts(cls, tmp_path):
     stock = AutoTokenizer.from_pretrained(tmp_path / "a", trust_remote_code=False)
     stock.save_pretrained(tmp_path / "b")
     again = cls.from_pretrained(tmp_path / "b")
-    assert (again.eos_token, again.chat_template) == ("\n\n", template)
+    for each in again, cls.mock_tokenizer(stock):
+        assert (each.eos_token, each.chat_template) == ("\n\n", template)
     assert again.convert_tokens_to_ids(again.eos_token) == 261
     for each in tokenizer, stock, again:
         assert (each.bos_token_id, each.eos_token_id, each.pad_token_id) == (0, 261, 0)

@@ -13,8 +13,7 @@ from greedy_tokenizer.spec.definition import Definition
 from greedy_tokenizer.spec.spelling import ALPHABET, byte_token
 from greedy_tokenizer.spec.template import plain_slots, template_step
 from greedy_tokenizer.spec.vocabulary import Vocabulary, WordRule
-from greedy_tokenizer.stock.backend import BackendPlan
-from greedy_tokenizer.storage.saved_format import manifest_of, read_greedy
+from greedy_tokenizer.storage.saved_format import MANIFEST, read_greedy, saved_form
 
 CLASSES = [GreedyTokenizer, GreedyTokenizerFast]
 WORDS = ["<unk>", "assis", "ass", "istant", "tan", "xyz", "é"]
@@ -27,11 +26,8 @@ def retiring(retired, tokens, spelling="text", words=WordRule()):  # noqa: B008
 
 
 def reread(definition, with_manifest=True):
-    plan = BackendPlan(definition)
-    document, manifest = json.loads(
-        json.dumps([plan.document(portable=True), manifest_of(plan, [])])
-    )
-    return read_greedy(document, manifest if with_manifest else None)
+    document, config = json.loads(json.dumps(saved_form(definition, {})))
+    return read_greedy(document, config[MANIFEST] if with_manifest else None)
 
 
 @pytest.mark.parametrize("cls", CLASSES)
@@ -65,14 +61,16 @@ def test_matching_never_gives_a_retired_token(cls, definition, text, tokens):
 def test_a_definition_keeps_all_its_parts():
     definition = replace(
         retiring(["assis"], WORDS),
+        drops_unknown=True,
         source_words=[byte_level(splits=True)],
         target_post_processor=[template_step(*plain_slots([4], []), WORDS)],
     )
     for copy in reread(definition), Definition.from_json(definition.to_json()):
-        assert copy.retired == {1}
+        assert (copy.retired, copy.drops_unknown) == ({1}, True)
         assert copy.source_words == definition.source_words
         assert copy.target_post_processor == definition.target_post_processor
-    assert reread(definition, with_manifest=False).retired == {1}
+    alone = reread(definition, with_manifest=False)
+    assert (alone.retired, alone.drops_unknown) == ({1}, True)
 
 
 @pytest.mark.parametrize("cls", CLASSES)
