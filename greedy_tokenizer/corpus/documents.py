@@ -33,7 +33,7 @@ def find_spans(
 ) -> list[Span]:
     """The inputs in parts that can be read apart, of about `size` bytes where a format allows."""
     asked = None if format is None else format_called(format)
-    spans = []
+    spans: list[Span] = []
     for path in map(str, find_files(inputs, any_ending=asked is not None)):
         with blaming(path), opened(path) as (file, content):
             found = recognize(Path(path), content.read(HEAD_BYTES), column, lines, asked)
