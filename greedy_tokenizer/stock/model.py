@@ -55,11 +55,23 @@ class BackendModel:
         if definition.vocabulary.needs_byte_backend:
             taken = {*definition.added_ids, *definition.added_texts.values()}
             marked |= {i for i, piece in pieces.items() if piece in taken}
-        elif any(" " in pieces.get(token_id, "") for token_id in definition.added):
-            return set()  # its name has to keep its spaces, and marking would respell them
+        elif marked:
+            self._check_spaces_can_be_respelled(definition.text_of(min(marked)))
         if words.kind == "prefix" and words.affix:  # only the start of a word can be marked
             marked = {i for i in marked if not pieces.get(i, "").startswith(words.affix)}
         return marked - definition.added.keys()
+
+    def _check_spaces_can_be_respelled(self, role: str) -> None:
+        """An added token's name keeps its spaces, so matching must never come upon its text."""
+        definition, added = self.definition, self.definition.added
+        spaced = [added[i].content for i in added if " " in self._pieces.get(i, "")]
+        is_always_cut = not (definition.normalizer or definition.pre_tokenizer)
+        if spaced and (not is_always_cut or any(token.single_word for token in added.values())):
+            raise ValueError(
+                f"the stock class cannot give the right ids with both a role for the ordinary "
+                f"token {role!r} and the added token {spaced[0]!r}. Make the first special, with "
+                f"add_tokens([{role!r}], special_tokens=True), or give its role to another token."
+            )
 
     def _needs_mark(self, stand_in: int) -> bool:
         piece, text = self._pieces[stand_in], self.definition.text_of(stand_in)

@@ -261,3 +261,13 @@ def test_a_folder_from_when_they_were_spellings_keeps_its_ids(cls):
         assert {text: each.encode(text) for text in expected["ids"]} == expected["ids"]
         assert each.all_special_ids == expected["role_ids"]
         assert [each.decode([i]) for i in range(len(each))] == expected["decoded"]
+
+
+def test_a_folder_that_would_give_two_sets_of_ids_is_refused(cls):
+    tokenizer = copy.deepcopy(family(cls, "text"))
+    tokenizer.pad_token = "a"
+    tokenizer.add_tokens([" ab"])
+    assert len({tuple(each.encode("aba ab a")) for each in with_loaded(tokenizer)}) == 1
+    tokenizer.add_prefix_space = True
+    with pytest.raises(ValueError, match="Make the first special"):
+        with_loaded(tokenizer)
