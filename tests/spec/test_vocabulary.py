@@ -1,4 +1,5 @@
 import pytest
+from children import run_python
 
 from greedy_tokenizer.spec.vocabulary import MAX_TOKEN_BYTES, MAX_TOKENS
 
@@ -52,3 +53,26 @@ def test_the_longest_token_allowed_works(cls):
     token = "".join(map(str, range(5000)))[:MAX_TOKEN_BYTES]
     tokenizer = cls(vocab=[*"0123456789", token])
     assert tokenizer.encode(token + token[:-1]) == [10, *map(int, token[:-1])]
+
+
+def test_many_of_the_longest_tokens_work_in_little_memory(tmp_path):
+    code = f"""
+import random, resource
+resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
+from transformers import PreTrainedTokenizerFast
+
+vocab = ["".join(random.Random(n).choices("abcd", k={MAX_TOKEN_BYTES})) for n in range(40)]
+GreedyTokenizer(vocab=[*vocab, *"abcd"]).save_pretrained("saved")
+classes = GreedyTokenizer, GreedyTokenizerFast, PreTrainedTokenizerFast
+print([cls.from_pretrained("saved").encode(vocab[7] + "b" + vocab[39]) for cls in classes])
+"""
+    assert run_python(code, cwd=tmp_path) == [[7, 41, 39]] * 3
+
+
+def test_added_tokens_count_towards_the_limits(small):
+    with pytest.raises(ValueError, match="longer than the limit"):
+        small.add_tokens(["é" * MAX_TOKEN_BYTES])
+    with pytest.raises(ValueError, match="add up to more than the limit"):
+        small.add_tokens([f"{n:016000}" for n in range(4200)])
+    assert len(small) == 266
