@@ -10,7 +10,7 @@ from transformers.models.auto.tokenization_auto import get_tokenizer_config
 from ..classes.fast import GreedyTokenizerFast
 from ..classes.making_methods import load_other
 from ..classes.rwkv_methods import open_rwkv
-from ..storage.saved_format import MANIFEST
+from ..storage.settings import MANIFEST
 from .http_errors import http_status
 from .terminal import note
 

@@ -34,10 +34,7 @@ def rwkv_arguments(name: StrPath, kwargs: dict[str, Any]) -> dict[str, Any] | No
     folder = _rwkv_folder(name, kwargs)
     if folder is None:
         return None
-    config, roles, ids = (
-        read_json(folder / file) if (folder / file).exists() else {}
-        for file in (_CONFIG, _ROLES, _ADDED)
-    )
+    config, roles, ids = (_optional_json(folder / file) for file in (_CONFIG, _ROLES, _ADDED))
     with blaming(folder):
         # As in transformers, the two older files count for less once the config lists the ids.
         settings = _settings(roles | config if "added_tokens_decoder" in config else config | roles)
@@ -76,6 +73,10 @@ def _rwkv_folder(name: StrPath, kwargs: dict[str, Any]) -> Path | None:
         folder = Path(snapshot_download(str(name), allow_patterns=patterns, **hub), subfolder)
     # Some classes with RWKV in their name run on an ordinary `tokenizer.json`.
     return folder if any(folder.glob(_VOCABULARIES)) or not fetch("tokenizer.json") else None
+
+
+def _optional_json(path: Path) -> Any:
+    return read_json(path) if path.exists() else {}
 
 
 def _wrapper_of(config: Any) -> tuple[str, str]:

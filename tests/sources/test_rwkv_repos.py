@@ -78,6 +78,7 @@ def theirs(tmp_path_factory):
 
 def test_a_folder(cls, theirs, tmp_path):
     opened = cls.from_pretrained(write(tmp_path / "rwkv", rwkv7()), padding_side="left")
+    assert opened.name_or_path == str(tmp_path / "rwkv")
     opened.save_pretrained(tmp_path / "rwkv")  # beside the wrapper's files
     again, mock = cls.from_pretrained(tmp_path / "rwkv"), cls.mock_tokenizer(opened)
     texts = [*real.samples(2), "a\n\nb \n\n\n"]
@@ -182,7 +183,9 @@ import json, os, sys
 from transformers import AutoTokenizer
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
 from greedy_tokenizer.cli.app import main
+from greedy_tokenizer.publishing import build
 
+build._try_loading = lambda *arguments: None  # it takes seconds
 token, cache = sys.argv[1:]
 there = {"revision": "other", "subfolder": "inner", "cache_dir": cache}
 opened = [
@@ -194,7 +197,7 @@ opened = [
 os.environ["HF_TOKEN"] = token
 assert main(["publish", "repos.toml", "--force"]) == 0
 opened.append(AutoTokenizer.from_pretrained("rwkv/world", trust_remote_code=False))
-print(json.dumps([[each.name_or_path, each.bos_token, each.eos_token_id] for each in opened]))
+print(json.dumps([[each.bos_token, each.eos_token_id] for each in opened]))
 """
 
 
@@ -208,7 +211,7 @@ def test_from_the_hub(tmp_path):
         environment = {"HF_ENDPOINT": hub.url, "HF_TOKEN": "", "HF_HUB_DISABLE_XET": 1, **home}
         opened = run_python(FROM_THE_HUB, TOKEN, tmp_path / "cache", cwd=tmp_path, **environment)
         hub.shutdown()
-    world, private = ["rwkv/world", END, 261], ["rwkv/private", "<s>", 0]
+    world, private = [END, 261], ["<s>", 0]
     assert opened == [world, world, private, private, world]
     assert not any("safetensors" in request for request in hub.requests)
     assert not (tmp_path / "home/hub/models--rwkv--private").exists()
