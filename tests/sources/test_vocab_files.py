@@ -95,8 +95,10 @@ def test_gguf(cls, tmp_path):
     assert tokenizer.chat_template is None
     with pytest.raises(ValueError, match="other: its tokenizer is of the type 'gpt2'"):
         cls.from_vocab_file(write_gguf(tmp_path / "other", "gpt2"))
-    with pytest.raises(ValueError, match="cut short"):
-        cls.from_vocab_file(write(tmp_path, (tmp_path / "model").read_bytes()[:150]))
+    content, ten_integers = (tmp_path / "model").read_bytes(), b"\5\0\0\0\n" + bytes(7)
+    for damaged in content[:150], content.replace(ten_integers, b"\5\0\0\0" + b"\1" * 8):
+        with pytest.raises(ValueError, match="cut short"):
+            cls.from_vocab_file(write(tmp_path, damaged))
 
 
 @pytest.mark.parametrize("saved", AS_SAVED.values(), ids=AS_SAVED)

@@ -33,8 +33,15 @@ def gguf_package() -> Any:
 
 
 def open_gguf(path: Path) -> Any:
+    class Reader(gguf_package().GGUFReader):  # type: ignore[misc]
+        def _get(self, offset: int, dtype: Any, count: int = 1, **options: Any) -> Any:
+            # Or else it would read a damaged array on past the end of the file, for ever.
+            if len(values := super()._get(offset, dtype, count, **options)) < count:
+                raise ValueError("it ends too soon")
+            return values
+
     try:
-        return gguf_package().GGUFReader(path)
+        return Reader(path)
     except (ValueError, IndexError, KeyError) as error:
         raise ValueError(f"{path} is not a GGUF file, or is cut short: {error}") from None
 
