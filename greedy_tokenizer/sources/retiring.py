@@ -126,6 +126,7 @@ class RetiringTrial:
             definition.normalizer,
             definition.pre_tokenizer,
             retired=frozenset(small[i] for i in definition.retired if i in small),
+            drops_unknown=definition.drops_unknown,
         )
 
     def mismatches(self, retired: Iterable[int]) -> list[Mismatch]:
