@@ -46,9 +46,12 @@ def find_spans(
 
 def read_span(span: Span, reading: Reading) -> Iterator[Batch]:
     with blaming(span.path), opened(span.path) as (file, content):
-        done = 0
-        for batch in format_called(span.format).read(span, content, reading):
-            reached = done + sum(map(len, batch.texts)) if content is file else file.tell()
+        format, done = format_called(span.format), 0
+        for batch in format.read(span, content, reading):
+            if format.signatures:  # a binary format is not read from front to back
+                reached = done + sum(map(len, batch.texts))
+            else:
+                reached = file.tell() - span.start
             size = min(reached, span.size) - done
             done += size
             yield batch._replace(size=size)

@@ -16,7 +16,8 @@ def encode_on_threads(
     recipe: Recipe, folder: Path, shards: Sequence[Shard]
 ) -> Generator[EncodedShard, None, None]:
     """In order. Closing it stops each thread after the batch that it is in."""
-    threads, stop = min(thread_count(), _MAX_READERS), Event()
+    # One thread more than there are cores, because one is often waiting for the disk.
+    threads, stop = min(thread_count() + 1, _MAX_READERS), Event()
     running: deque[Future[EncodedShard]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:

@@ -11,7 +11,8 @@ from .base import Batch
 
 def rows_for_a_batch(rows: int, size: int) -> int:
     """How many to take at a time, out of `rows` that have `size` bytes in all."""
-    return min(max(base.BATCH_BYTES * rows // max(size, 1), 1), base.BATCH_ROWS)
+    batches = max(round(size / base.BATCH_BYTES), 1)
+    return min(rows // batches + 1, base.BATCH_ROWS)
 
 
 def column_batches(arrays: Iterable[pa.Array], first_row: int = 1) -> Iterator[Batch]:

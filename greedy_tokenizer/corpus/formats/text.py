@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 
 from ...encoding.arrow import utf8_views
 from .base import Batch, Format, Reading, Span
-from .columns import column_batches
 from .streams import Piece, after_last_line, decoded, divide_at_lines, pieces
 
 
@@ -39,7 +38,7 @@ def _read_lines(span: Span, content: BinaryIO, reading: Reading) -> Iterator[Bat
     for piece in pieces(span, content, after_last_line):
         lines = pc.ascii_rtrim(pc.split_pattern(_as_array(span, piece), "\n").flatten(), "\r")
         is_filled = pc.greater(pc.binary_length(pc.ascii_trim_whitespace(lines)), 0)
-        yield from column_batches([lines.filter(is_filled)])
+        yield Batch(utf8_views(lines.filter(is_filled)))
 
 
 TEXT = Format("text", (".txt",), _read_whole)
