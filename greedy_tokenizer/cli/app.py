@@ -18,9 +18,10 @@ from .messages import with_flags
 from .mock import mock
 from .publish import publish
 from .show import ShowCommand, show
+from .train import train
 
 PROGRAM = "greedy-tokenizer"
-COMMANDS: list[Callable[..., None]] = [mock, show, compare, encode, export, publish]
+COMMANDS: list[Callable[..., None]] = [mock, train, show, compare, encode, export, publish]
 _OWN_PARSERS: dict[object, type[TyperCommand]] = {show: ShowCommand, compare: CompareCommand}
 
 

@@ -66,10 +66,10 @@ def _texts(lines: Iterator[str], column: str, usual: str, quote: str | None) -> 
     except UnicodeDecodeError:
         raise LineError(number, NOT_UTF8) from None
     except csv.Error as error:
-        remedy = " If its quotes are just text, pass --format unquoted-tsv." * (usual == "\t")
+        remedy = " If quotes are just text, pass --format unquoted-tsv." if usual == "\t" else ""
         raise LineError(number, f"a quoted cell does not end properly ({error}).{remedy}") from None
     except ValueError as error:
-        remedy = " The header has to be the first line." * (not header)
+        remedy = "" if header else " The header has to be the first line."
         raise LineError(number, f"{error}{remedy}") from None
 
 
