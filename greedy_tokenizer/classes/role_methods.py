@@ -54,7 +54,7 @@ class RoleMethods(VocabularyMethods):
         try:
             count: int = super().add_special_tokens(given, *args, **kwargs)
         except BaseException:  # the stock method sets each role before it looks at the next
-            vars(self).update(roles)
+            self.__dict__.update(roles)
             self._state.role_ids = edge_ids
             self._state.edit(lambda _: definition)
             raise
