@@ -8,7 +8,8 @@ from typing import Any
 from tokenizers import Tokenizer
 from transformers.convert_slow_tokenizer import SLOW_TO_FAST_CONVERTERS, convert_slow_tokenizer
 
-from ..storage.saved_format import MANIFEST, read_greedy
+from ..storage.saved_format import read_greedy
+from ..storage.settings import MANIFEST
 from .documents import Source, refusal, source_of_document
 
 
@@ -29,7 +30,11 @@ def source_with_converter(tokenizer: Any) -> Source | None:
         backend = convert_slow_tokenizer(tokenizer)
     except FileNotFoundError:  # it reads the SentencePiece file again, which may be gone
         return None
-    backend.add_tokens([token for _, token in sorted(tokenizer.added_tokens_decoder.items())])
+    added = sorted(tokenizer.added_tokens_decoder.items())
+    backend.add_tokens([token for _, token in added])
+    for token_id, token in added:
+        if backend.token_to_id(token.content) != token_id:
+            raise refusal(f"its added token {token.content!r} has another token's id")
     return source_of_backend(backend)
 
 

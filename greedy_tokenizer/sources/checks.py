@@ -11,7 +11,15 @@ from typing import Any
 from transformers import PreTrainedTokenizerBase
 
 from ..encoding.decoding import Decoder
-from ..spec.components import BYTE_FALLBACK, STRIP_SPACES, Step, replace_text, stock_tokenizer
+from ..spec.components import (
+    BYTE_FALLBACK,
+    FUSE,
+    STRIP_SPACES,
+    Step,
+    replace_regex,
+    replace_text,
+    stock_tokenizer,
+)
 from ..spec.definition import Definition
 from ..spec.prefix_space import SENTENCEPIECE_SPACE
 from ..spec.spelling import from_byte_level
@@ -128,7 +136,7 @@ def _cleans_up(tokenizer: Any, samples: Samples) -> bool:
 
 def _with_checked_decoder(definition: Definition, tokenizer: Any, samples: Samples) -> Definition:
     unusual = {*definition.added, definition.unknown_id}
-    rows = [ids for ids in samples.values() if unusual.isdisjoint(ids)]
+    rows = [row for ids in samples.values() if (row := [i for i in ids if i not in unusual])]
     template = Template(definition.post_processor)
     rows += [[*template.before, *ids, *template.after] for ids in rows[:1]]
     rows += [ids + ids[-1:] for ids in rows[:1]]  # speech models merge repeats
@@ -152,9 +160,8 @@ def _possible_decoders(definition: Definition, tokenizer: Any) -> Iterator[list[
     if words.kind == "suffix":  # CLIP turns its suffix into spaces
         yield [*steps, replace_text(words.affix, " "), *STRIP_SPACES]
     yield [step | {"cleanup": False} if "cleanup" in step else step for step in steps]  # BERT
-    yield [*steps, *STRIP_SPACES]
-    without_bytes = [step for step in steps if step != BYTE_FALLBACK]
-    yield from (without_bytes, [*without_bytes, *STRIP_SPACES])
+    for start in steps, [step for step in steps if step != BYTE_FALLBACK]:
+        yield from (start, [*start, *STRIP_SPACES], [*start, FUSE, replace_regex(r"\A +", "")])
     yield [merging_repeats(str(tokenizer.pad_token or "")), *steps]
 
 

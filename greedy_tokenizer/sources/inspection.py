@@ -17,7 +17,7 @@ from .probing import borrowed, plain_ids
 from .sentencepiece_classes import source_with_sentencepiece
 from .tiktoken_classes import source_with_tiktoken
 
-# Each gives None for a tokenizer of another family. The first reading that passes the checks wins.
+# Each gives None for a tokenizer of another family.
 FAMILIES: list[Callable[[Any], Source | None]] = [
     source_with_backend,
     source_with_converter,
@@ -31,7 +31,7 @@ FAMILIES: list[Callable[[Any], Source | None]] = [
 def inspect_tokenizer(tokenizer: Any) -> Source:
     if isinstance(tokenizer, Tokenizer):
         return source_of_backend(tokenizer)
-    if not hasattr(tokenizer, "get_vocab"):
+    if not callable(tokenizer) or not hasattr(tokenizer, "get_vocab"):
         raise TypeError(
             f"mock_tokenizer needs a Hugging Face tokenizer, not {type(tokenizer).__name__}. For a "
             "repo or folder use from_other_pretrained, and for a file from_vocab_file."
@@ -49,7 +49,7 @@ def inspect_tokenizer(tokenizer: Any) -> Source:
 
 
 def _first_faithful_reading(tokenizer: Any) -> Source:
-    reason = refusal(
+    failure = refusal(
         f"{type(tokenizer).__name__} splits text in Python code of its own (its _tokenize), "
         "not with tokenizers, tiktoken or SentencePiece, nor into bytes or characters"
     )
@@ -57,13 +57,11 @@ def _first_faithful_reading(tokenizer: Any) -> Source:
         try:
             if source := read(tokenizer):
                 return checked(source, tokenizer)
-        except RefusalError as error:
-            reason = error
-        except ValueError as error:  # a vocabulary that we cannot hold
-            reason = refusal(str(error))
-        if hasattr(tokenizer, "backend_tokenizer"):
-            break
-    raise reason
+        except ValueError as error:  # also for a vocabulary that we cannot hold
+            failure = error if isinstance(error, RefusalError) else refusal(str(error))
+            if read is not source_with_converter:  # which can miss what its class really does
+                break
+    raise failure
 
 
 def _all_settings(source: Source, tokenizer: Any) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 from ..matching.lexicon import lexicon_of
 from ..spec.definition import Definition
 from ..spec.prefix_space import with_prefix_space
+from ..spec.spelling import byte_token
 from ..spec.template import Template, renumbered
 from ..storage.settings import NAMED_ROLES, ROLE_LIST, renamed_tokens, special_tokens_in
 from .documents import Source, refusal
@@ -42,7 +43,7 @@ def make_greedy(
         ids = {name: definition.id_of(name) for name in _roles_in(settings)}
         texts = {name: definition.text_of(i) for name, i in ids.items() if i is not None}
         settings = renamed_tokens(settings, texts)
-        definition = with_spaces_settled(definition, substitute_space)
+        definition = _without_shadowing_bytes(with_spaces_settled(definition, substitute_space))
     if add_prefix_space is not None:
         definition = with_prefix_space(definition, add_prefix_space)
     if not source.is_greedy:
@@ -56,6 +57,19 @@ def make_greedy(
 
 def _roles_in(settings: dict[str, Any]) -> set[str]:
     return set(map(str, special_tokens_in(settings)))
+
+
+def _without_shadowing_bytes(definition: Definition) -> Definition:
+    """The higher of two ids would win, but Gemma never falls back from a newline to `<0x0A>`."""
+    ids, data = definition.vocabulary.ids, definition.vocabulary.token_bytes
+    pairs = ((ids.get(chr(byte)), ids.get(byte_token(byte), -1)) for byte in range(0x80))
+    shadowing = {
+        byte_id
+        for char_id, byte_id in pairs
+        if char_id is not None and char_id < byte_id and data[char_id] == data[byte_id]
+        if char_id not in definition.unmatchable
+    }
+    return replace(definition, retired=definition.retired | shadowing)
 
 
 def _with_overrides(

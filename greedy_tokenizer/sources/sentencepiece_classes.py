@@ -6,7 +6,7 @@ from typing import Any
 from ..spec.definition import Added
 from ..spec.prefix_space import SENTENCEPIECE_SPACE
 from ..spec.vocabulary import tokens_by_id
-from .documents import Source
+from .documents import Source, refusal
 from .probing import plain_ids
 from .python_classes import held_by, with_added_tokens
 from .sentencepiece_models import source_of_sentencepiece
@@ -16,7 +16,14 @@ def source_with_sentencepiece(tokenizer: Any) -> Source | None:
     processor = next(held_by(tokenizer, "serialized_model_proto"), None)
     if processor is None:
         return None
-    tokens = tokens_by_id(tokenizer.get_vocab())
+    ids, unknown_id = tokenizer.get_vocab(), tokenizer.unk_token_id
+    for number in range(len(processor)):
+        piece = processor.id_to_piece(number)
+        if piece in ids or processor.is_control(number) or processor.is_unknown(number):
+            continue
+        if tokenizer.convert_tokens_to_ids(piece) not in (unknown_id, None):
+            raise refusal(f"its piece {piece!r} has the id of an added token")
+    tokens = tokens_by_id(ids)
     # These classes pass each stretch between added tokens to SentencePiece on its own.
     source = source_of_sentencepiece(processor.serialized_model_proto(), tokens, "always")
     definition = with_added_tokens(source.definition, tokenizer)

@@ -1,5 +1,6 @@
 """Reads a SentencePiece model, and repeats its normalizing with stock steps."""
 
+import re
 from base64 import b64encode
 from dataclasses import replace
 from importlib import import_module
@@ -21,7 +22,7 @@ from .documents import Source, refusal, source_of_document
 from .spaces import FROM_SPACE, joining_bytes
 
 _UNKNOWN, _CONTROL, _USER_DEFINED, _UNUSED = 2, 3, 4, 5  # types of piece
-_HIDING = "\ufdd3"  # Unicode keeps this character for programs' own use
+_STAND_IN = "\ufdd3{}\ufdd4"  # Unicode keeps these characters for programs' own use
 _RULES_TRIED = 2000
 
 
@@ -76,6 +77,9 @@ def _character_steps(model: Any, processor: Any) -> list[Step]:
     # The stock step misses most rules that span several characters. NFKC's all compose a letter.
     if "ệ" in processor.normalize("e\u0323\u0302"):
         steps = [{"type": "NFC"}, *steps, {"type": "NFC"}]
+    # It also takes CRLF for one character, which shows where runs of spaces are kept.
+    if processor.normalize("a\r\nb") == processor.normalize("a \nb") != processor.normalize("a\rb"):
+        steps.insert(0, replace_text("\r\n", " \n"))
     if model.normalizer_spec.name == "user_defined":
         _check_rules(model, steps)
     return steps
@@ -98,13 +102,19 @@ def _hiding(whole: list[str], steps: list[Step]) -> list[Step]:
     stock = stock_component("normalizer", steps)
     texts = [piece.replace(SENTENCEPIECE_SPACE, " ") for piece in whole]
     changed = [text for text in texts if stock.normalize_str(text) != text]
-    changed.sort(key=len, reverse=True)
-    stand_ins = {text: f"{_HIDING}{n}{_HIDING}" for n, text in enumerate(changed)}
-    return [
-        *(replace_text(text, stand_in) for text, stand_in in stand_ins.items()),
-        *steps,
-        *(replace_text(stand_in, text) for text, stand_in in stand_ins.items()),
-    ]
+    hide, show = [], []
+    for number, text in enumerate(sorted(changed, key=len, reverse=True)):
+        # In two parts, because a replacement takes the offsets of the last character it replaces.
+        head, tail = _STAND_IN.format(2 * number), _STAND_IN.format(2 * number + 1)
+        first, rest = text[0], text[1:]
+        if rest:
+            hide.append(replace_regex(f"{re.escape(first)}(?={re.escape(rest)})", head))
+            hide.append(replace_regex(f"(?<={head}){re.escape(rest)}", tail))
+            show.append(replace_text(tail, rest))
+        else:
+            hide.append(replace_text(first, head))
+        show.append(replace_text(head, first))
+    return [*hide, *steps, *show]
 
 
 def _space_steps(spec: Any) -> list[Step]:

@@ -15,9 +15,12 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import PreTrainedTokenizerBase
 
 LINES = [*real.text("prose")[:30_000].splitlines(), *["한국어 Việt ガ Café, Hello world!"] * 30]
+PHRASE = "the value of it"
 SPECIAL = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", "<|endoftext|>", "<|startoftext|>"]
 BERT_SPECIAL = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 _FOLDERS = tempfile.TemporaryDirectory()  # some classes read their files again later
+NLLB_LANGUAGES = ["eng_Latn", "fra_Latn", "deu_Latn", "ron_Latn"]
+CONTROL = "<pad>", *BERT_SPECIAL, *NLLB_LANGUAGES
 KEYWORDS = {
     "MarkupLM": {"tags_dict": {"html": 0}},
     "FSMT": {"langs": ["en", "de"]},
@@ -25,7 +28,11 @@ KEYWORDS = {
     "M2M100": {"src_lang": "en", "tgt_lang": "fr"},
     "MBart": {"src_lang": "en_XX", "tgt_lang": "ro_RO"},
     "MBart50": {"src_lang": "en_XX", "tgt_lang": "ro_RO"},
-    "Nllb": {"src_lang": "eng_Latn", "tgt_lang": "fra_Latn"},
+    "Nllb": {
+        "src_lang": "eng_Latn",
+        "tgt_lang": "fra_Latn",
+        "additional_special_tokens": NLLB_LANGUAGES,
+    },
     "Vits": {"phonemize": False},
     "Wav2Vec2PhonemeCTC": {"do_phonemize": False},
 }
@@ -35,10 +42,23 @@ KEYWORDS = {
 def sentencepiece_model(**options):
     file = io.BytesIO()
     options = {"vocab_size": 400 + 256 * options.get("byte_fallback", 0)} | options
+    options = {key: list(v) if type(v) is tuple else v for key, v in options.items()}
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(LINES), model_writer=file, minloglevel=2, num_threads=1, **options
     )
     return file.getvalue()
+
+
+def written(model):
+    path = Path(tempfile.mkdtemp(dir=_FOLDERS.name), "tokenizer.model")
+    path.write_bytes(model)
+    return path
+
+
+def fast_class(name):
+    """transformers 4 has two classes for most models."""
+    fast = real.IS_V4 and getattr(transformers, f"{name}TokenizerFast", None)
+    return fast or getattr(transformers, f"{name}Tokenizer")
 
 
 def _pieces(model):
@@ -71,10 +91,9 @@ def _bpe_files(splitter, decoder, **options):
 def _file_sets():
     """The files of each common kind of vocabulary, by how their names end."""
     unigram, bpe = (
-        sentencepiece_model(model_type=kind, control_symbols=("<pad>", *BERT_SPECIAL))
-        for kind in ("unigram", "bpe")
+        sentencepiece_model(model_type=kind, control_symbols=CONTROL) for kind in ("unigram", "bpe")
     )
-    pieces = _pieces(unigram)[9:]
+    pieces = _pieces(unigram)[3 + len(CONTROL) :]
     words = [p[1:] if p[0] == "▁" else "##" + p for p in pieces if p != "▁"]
     letters = [p for p in pieces if len(p) == 1 and p != "▁"]
     byte_level = pre_tokenizers.ByteLevel(add_prefix_space=False)
@@ -104,7 +123,7 @@ def _file_sets():
     listed = "\n".join(dict.fromkeys([*BERT_SPECIAL, *SPECIAL, *letters, *words])) + "\n"
     sets.append({"vocab.txt": listed, ".tokenizer": listed})
     sets.append({"vocab.txt": counts, "bpe.codes": "t h 1\n"})
-    return [files | others for files in sets]
+    return [files | others for files in sorted(sets, key=lambda files: ".model" not in files)]
 
 
 def build(kind, files, **keywords):
@@ -124,14 +143,15 @@ def build(kind, files, **keywords):
     return kind.from_pretrained(folder, **keywords)
 
 
+@cache
 def fitting(kind):
     """On the first vocabulary that it gives a text back with, or else on any. None if on none."""
     built = []
-    for files in sorted(_file_sets(), key=lambda files: ".model" not in files):
+    for files in _file_sets():
         with suppress(Exception):  # these files are not of its kind
             built.append(tokenizer := build(kind, files))
-            ids = tokenizer.convert_tokens_to_ids(tokenizer.tokenize("the value of it"))
-            if tokenizer.decode(ids).strip() == "the value of it" or not kind.vocab_files_names:
+            ids = tokenizer.convert_tokens_to_ids(tokenizer.tokenize(PHRASE))
+            if tokenizer.decode(ids).strip() == PHRASE:
                 return tokenizer
     return built[0] if built else None
 

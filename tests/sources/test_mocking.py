@@ -147,6 +147,36 @@ def test_mocking_a_greedy_tokenizer_changes_nothing(cls, name, tmp_path):
             )
 
 
+def test_word_boundaries_cannot_be_kept_where_there_are_none(cls):
+    for greedy in cls(vocab=["a"]), cls.mock_tokenizer(real.source("gpt2")):
+        with pytest.raises(ValueError, match="no word boundaries to keep"):
+            cls.mock_tokenizer(greedy, keep_word_boundaries=True)
+    for name in "gpt2", "mistral", "wordlevel":
+        first = cls.mock_tokenizer(real.source(name), keep_word_boundaries=True)
+        again = cls.mock_tokenizer(first, keep_word_boundaries=True)
+        assert again.engine.definition.to_json() == first.engine.definition.to_json()
+
+
+def test_text_without_a_token_is_dropped_if_the_source_drops_it(cls, tmp_path):
+    source, texts = real.source("smollm2"), ["a\x04b", "\x04", "x \x1d\x13 y", "a\U00040000b"]
+    mock = cls.mock_tokenizer(source)
+    mock.save_pretrained(tmp_path)
+    for tokenizer in mock, AutoTokenizer.from_pretrained(tmp_path, trust_remote_code=False):
+        assert tokenizer(texts[:2]).input_ids == source(texts[:2]).input_ids
+        assert [*map(tokenizer.decode, tokenizer(texts).input_ids)] == [
+            *map(source.decode, source(texts).input_ids)
+        ]
+    asked = cls.mock_tokenizer(source, unk_token="<|endoftext|>")
+    assert asked.tokenize("a\x04b") == ["a", "<|endoftext|>", "b"]
+
+
+def test_spaces_keep_their_spelling_where_a_step_tells_them_apart(cls):
+    backend = Tokenizer(models.Unigram([("<unk>", 0), ("a", 0), ("▁a", 0)], 0))
+    backend.normalizer = normalizers.Replace(" ", "▁")
+    backend.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    assert cls.mock_tokenizer(backend).encode("a a\na") == backend.encode("a a\na").ids
+
+
 def test_the_source_is_never_modified(cls):
     source = copy.deepcopy(real.source("roberta"))
     source("a", padding="max_length", truncation=True, max_length=8)
