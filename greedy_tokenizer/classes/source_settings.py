@@ -26,7 +26,8 @@ class SourceSettings(TemplateMethods):
         self.language_tokens = tokens
         for name, language in languages.items():
             setattr(self, name, language)
-        ours = set(dir(self))
+        # Any keyword that ends in `_token` has just become an attribute, without being ours.
+        ours = set(dir(self)) - self.special_tokens_map.keys()
         self.source_settings = {name: fixed[name] for name in fixed if name not in ours}
         for name in self.source_settings.keys() & kwargs.keys():
             setattr(self, name, kwargs[name])

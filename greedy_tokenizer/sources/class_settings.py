@@ -1,5 +1,6 @@
 """Reads the settings that a source's own class adds to those of every tokenizer."""
 
+from collections.abc import Collection
 from inspect import signature
 from typing import Any
 
@@ -8,12 +9,12 @@ from ..spec.template import Template
 from .probing import own_classes
 
 TEMPLATE_OF_LANGUAGE = {"src_lang": "post_processor", "tgt_lang": "target_post_processor"}
-_NOT_SETTINGS = "_token", "_tokens", "_token_id", "_file", "_path", "vocab", "merges"
+_NOT_SETTINGS = "_tokens", "_token_id", "_file", "_path", "vocab", "merges"
 
 
-def class_settings_of(tokenizer: Any) -> dict[str, Any]:
+def class_settings_of(tokenizer: Any, carried: Collection[str]) -> dict[str, Any]:
     """Its constructor's keywords and its properties, with their values where those are plain."""
-    names = set()
+    names: set[str] = set()
     for kind in own_classes(tokenizer):
         parameters = signature(kind).parameters.values()
         names |= {p.name for p in parameters if p.default is not p.empty}
@@ -21,7 +22,7 @@ def class_settings_of(tokenizer: Any) -> dict[str, Any]:
     given = getattr(tokenizer, "init_kwargs", {})
     values = {
         name: getattr(tokenizer, name, given.get(name))
-        for name in sorted(names)
+        for name in sorted(names.difference(carried))
         if not name.startswith("_") and not name.endswith(_NOT_SETTINGS)
     }
     return {name: v if isinstance(v, int | float | str) else None for name, v in values.items()}

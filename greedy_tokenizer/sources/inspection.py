@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tokenizers import Tokenizer
+from transformers import PreTrainedTokenizerBase
 
 from ..storage.settings import NAMED_ROLES, settings_of
 from .backend_classes import source_of_backend, source_with_backend, source_with_converter
@@ -72,6 +73,7 @@ def _all_settings(source: Source, tokenizer: Any) -> dict[str, Any]:
     named, added = settings.get(NAMED_ROLES, {}), source.definition.added_ids
     settings[NAMED_ROLES] = {role: token for role, token in named.items() if token in added}
     if not source.is_greedy:
-        settings["source_settings"] = class_settings_of(tokenizer) or None
+        roles = [*PreTrainedTokenizerBase.SPECIAL_TOKENS_ATTRIBUTES, *settings[NAMED_ROLES]]
+        settings["source_settings"] = class_settings_of(tokenizer, roles) or None
         settings["language_tokens"] = language_tokens_of(tokenizer, source.definition)
     return settings

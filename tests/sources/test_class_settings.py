@@ -100,6 +100,7 @@ def test_a_target_vocabulary_of_its_own_is_refused(cls, tmp_path):
     [
         ("Bert", "strip_accents", True),
         ("Whisper", "language", "fr"),
+        ("Wav2Vec2CTC", "word_delimiter_token", "_"),
         ("Speech2Text", "tgt_lang", "fr"),
     ],
 )
