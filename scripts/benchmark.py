@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks import corpus_job, interfaces, one_offs
 from benchmarks.report import Result, draw_chart, print_tables
 
-SECTIONS = ("interfaces", "pipelines", "one-offs", "corpus")
+SECTIONS = ("interfaces", "mocks", "one-offs", "corpus")
 
 
 def main() -> None:
@@ -25,14 +25,14 @@ def main() -> None:
     )
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--rounds", type=int, default=3, help="the median counts")
-    parser.add_argument("--only", default="", help="just the rows whose name has this text")
+    parser.add_argument("--only", default="", help="just the rows whose name matches this regex")
     parser.add_argument("--json", type=Path, help="write every measurement here")
     parser.add_argument("--chart", type=Path, help="draw the ratios here")
     args = parser.parse_args()
 
     results: list[Result] = []
     with tempfile.TemporaryDirectory() as scratch:
-        runners = interfaces.run_interfaces, interfaces.run_pipelines, one_offs.run, corpus_job.run
+        runners = interfaces.run_interfaces, interfaces.run_mocks, one_offs.run, corpus_job.run
         for section, run in zip(SECTIONS, runners, strict=True):
             for result in run(args, Path(scratch)) if section in args.sections else ():
                 result.log()

@@ -114,3 +114,11 @@ class Rows:
         if request.overflow:
             data["overflow_to_sample_mapping"] = self.layout.samples.tolist()
         return data
+
+
+def rows_of(engine: Engine, request: Request, offsets: bool = False) -> Rows | None:
+    """None where only the stock class can answer."""
+    try:
+        return None if engine.definition.foreign else Rows(engine, request, offsets)
+    except CannotLayOutError:
+        return None

@@ -9,10 +9,9 @@ from transformers import BatchEncoding, PreTrainedTokenizerBase, PreTrainedToken
 
 from ..calls.encodings import LazyEncodings
 from ..calls.failures import raise_with_cause
-from ..calls.fields import Rows
+from ..calls.fields import rows_of
 from ..calls.request import Request, make_request, only_known
 from ..encoding.engine import Engine
-from ..encoding.layout import CannotLayOutError
 from ..spec.components import stock_component
 from ..text.stock_writer import without_panics
 from .template_methods import TemplateMethods
@@ -189,11 +188,9 @@ class EncodingMethods(TemplateMethods):
             result = self._result({name: [] for name in fields}, encodings, 1, keeps)
             return result.convert_to_tensors(request.tensors)
         try:
-            try:
-                if engine.definition.foreign or not only_known(options):
-                    raise CannotLayOutError
-                rows = Rows(engine, request, for_masks or "offset_mapping" in request.fields)
-            except CannotLayOutError:
+            has_offsets = for_masks or "offset_mapping" in request.fields
+            rows = rows_of(engine, request, has_offsets) if only_known(options) else None
+            if rows is None:
                 result = self._call_stock(engine, request, text, pair, options)
                 return result if keeps else BatchEncoding(result.data)
         except Exception as error:
@@ -222,4 +219,13 @@ class EncodingMethods(TemplateMethods):
         twin = object.__new__(PreTrainedTokenizerFast)
         twin.__dict__.update(self.__dict__, _tokenizer=backend)
         with without_panics():
-            return twin(text, pair, **options)
+            result = twin(text, pair, **options)
+        if not (self._has_encodings and result.encodings):
+            return result
+        # The backend's words are its tokens, so our encodings stand in wherever they are the same.
+        found = [row.ids for row in result.encodings]
+        for ours in request, request._replace(truncation=None):
+            if (rows := rows_of(engine, ours)) and rows.lists("input_ids") == found:
+                encodings = LazyEncodings(engine, ours, len(found))
+                return self._result(result.data, encodings, len(request.sides), True)
+        return result

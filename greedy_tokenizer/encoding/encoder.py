@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..matching.lexicon import BOUNDARY_ID, MARK, Finder, Ids, Matcher, lexicon_of
+from ..matching.lexicon import BOUNDARY_ID, STARTS_WORD, Finder, Ids, Matcher, lexicon_of
 from ..text.pipeline import NO_NUMBERS, Pipeline, Stream, Writer
 from ..text.seams import LEAD_IN, Seams
 from ..text.stock_writer import StockWriter
@@ -53,10 +53,14 @@ class Encoder:
 
     @cached_property
     def _key_sizes(self) -> Ids:
-        """By id: the bytes of its key that does not start with a mark, and of the one that does."""
-        keys = {key: i for key, i in self._lexicon.keys.items() if 0 <= i < BOUNDARY_ID}
-        sizes = np.zeros(2 * len(self._pipeline.definition.tokens), np.int32)
-        sizes[[2 * i + (key[:1] == MARK) for key, i in keys.items()]] = list(map(len, keys))
+        """By id: the size of its key without the flag `STARTS_WORD`, and of the one with it."""
+        keys = self._lexicon.keys
+        is_first, ids = np.divmod(np.fromiter(keys.values(), np.int64), STARTS_WORD)
+        sizes, is_token = (
+            np.zeros(2 * len(self._pipeline.definition.tokens), np.int32),
+            ids < BOUNDARY_ID,
+        )
+        sizes[(2 * ids + is_first)[is_token]] = np.fromiter(map(len, keys), np.int32)[is_token]
         return sizes
 
     def encode_one(self, text: str, split_special_tokens: bool) -> list[int]:
@@ -109,19 +113,14 @@ class Encoder:
         return None if self._has_trigger(stream) else stream
 
     def _stream(self, texts: list[Any], continues: bool, split: bool, places: bool) -> Stream:
-        if continues:
-            lead_in = [LEAD_IN.encode()]
-            texts = [lead_in[0] + texts[0]]
+        lead_in = LEAD_IN.encode()
+        texts = [lead_in + texts[0]] if continues else texts
         plain = None if places else self._plain_stream(texts)
-        stream = self.writer.write(texts, split, places) if plain is None else Stream(plain)
+        stream = Stream(plain) if plain else self.writer.write(texts, split, places)
         if not continues:
             return stream
-        lead = (
-            self._pipeline.plain_stream(lead_in)
-            if plain
-            else self.writer.write(lead_in, split, False).data
-        )
-        size = len(lead) - _CLOSING
+        lead = self._plain_stream([lead_in]) if plain else None
+        size = len(lead or self.writer.write([lead_in], split, places).data) - _CLOSING
         return Stream(memoryview(stream.data)[size:], stream.added, stream.origins[size:])
 
     def _stream_of(self, text: str, continues: bool) -> bytes:
@@ -150,8 +149,8 @@ class Encoder:
         return Encoded(ids, starts, found[:, : len(ids)])
 
     def _located(self, ids: Ids, stream: Stream) -> Any:
-        found, in_bytes = np.empty((3, len(ids)), np.int32), self._lexicon.in_bytes
+        found = np.empty((3, len(ids)), np.int32)
         self._kind.loop(locate_ids)(
-            ids, self._key_sizes, in_bytes, stream.data, stream.origins, stream.added, *found
+            ids, self._key_sizes, stream.data, stream.origins, stream.added, *found
         )
         return found

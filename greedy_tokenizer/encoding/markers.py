@@ -12,7 +12,8 @@ from ..matching.lexicon import (
     BOUNDARY,
     BOUNDARY_ID,
     END,
-    MARK,
+    KEY_SIZE_MASK,
+    STARTS_WORD,
     UNKNOWN_PIECE_ID,
     Ids,
     Positions,
@@ -21,7 +22,7 @@ from ..matching.lexicon import (
 # In the place of an unknown id.
 UNKNOWN_IS_ERROR, UNKNOWN_IS_DROPPED = -1, -2
 
-_END_CODE, _ADDED_CODE, _BOUNDARY_CODE, _MARK_CODE = END + ADDED + BOUNDARY + MARK
+_END_CODE, _ADDED_CODE, _BOUNDARY_CODE = END + ADDED + BOUNDARY
 
 
 class UnknownTextError(Exception):
@@ -31,7 +32,6 @@ class UnknownTextError(Exception):
 def locate_ids(
     ids: Ids,
     sizes: Ids,
-    in_bytes: bool,
     stream: bytes,
     origins: Ids,
     added: Ids,
@@ -45,11 +45,9 @@ def locate_ids(
         while stream[at] == _END_CODE:
             at, word = at + 1, 0
         byte, token = stream[at], ids[index]
-        stop = at + (sizes[2 * token + (byte == _MARK_CODE)] if token < BOUNDARY_ID else 1)
-        if token == UNKNOWN_PIECE_ID:  # a mark, and the character after it
-            stop += 1
-            while not in_bytes and stream[stop] & 0xC0 == 0x80:
-                stop += 1
+        is_first, token = token >= STARTS_WORD, token % STARTS_WORD
+        stop = at + (sizes[2 * token + is_first] if token < BOUNDARY_ID else token & KEY_SIZE_MASK)
+        stop += stop == at  # the boundary's id has no size in it
         firsts[index], stops[index] = origins[at], origins[stop - 1] + 1
         if byte == _ADDED_CODE:
             firsts[index], stops[index], listed = added[listed + 1], added[listed + 2], listed + 3
@@ -74,34 +72,33 @@ def settle_ids(
     kept = listed = first = 0
     is_located = len(firsts) > 0
     for text in range(1, len(starts)):
-        word_start, in_unknown = kept, False
-        for at in range(first, starts[text]):
-            token = ids[at]
+        own, word_start, in_unknown = ids[first : starts[text]], kept, False
+        for at in range(len(own)):
+            token, starts_word = own[at] & STARTS_WORD - 1, own[at] >= STARTS_WORD
+            word_start = kept if starts_word else word_start
             if token > BOUNDARY_ID or in_unknown:
-                is_unknown = token > ADDED_ID or (
-                    in_unknown and whole_words and token < BOUNDARY_ID
-                )
+                # With `whole_words`, what follows unknown bytes in their word is unknown too.
+                in_word = whole_words and not starts_word and token != ADDED_ID
+                is_unknown = token > ADDED_ID or in_word
                 if is_unknown and unknown_id == UNKNOWN_IS_ERROR:
                     return -1
                 if is_unknown and unknown_id == UNKNOWN_IS_DROPPED:
                     continue
-                in_unknown &= token != UNKNOWN_PIECE_ID  # which is a token of its own
-                if is_unknown and (kept > word_start if whole_words else in_unknown):
-                    kept = word_start + 1 if whole_words else kept
-                    ids[kept - 1], in_unknown = unknown_id, True
+                is_run = in_unknown and not whole_words and ADDED_ID < token < UNKNOWN_PIECE_ID
+                in_unknown = is_unknown and token < UNKNOWN_PIECE_ID
+                if in_word or is_run:
+                    kept = word_start + 1 if in_word else kept
+                    ids[kept - 1] = unknown_id
                     if is_located:
-                        stops[kept - 1] = stops[at]
+                        stops[kept - 1] = stops[first + at]
                     continue
-                in_unknown = is_unknown and token != UNKNOWN_PIECE_ID
                 if token == ADDED_ID:
                     token, listed = added[listed], listed + 3
                 token = unknown_id if is_unknown else token
             ids[kept] = token
             if is_located:
-                firsts[kept], stops[kept], words[kept] = firsts[at], stops[at], words[at]
-            # Where words end is hard to predict, so this is arithmetic and not a branch.
-            is_boundary = token == BOUNDARY_ID
-            kept += not is_boundary
-            word_start += (kept - word_start) * is_boundary
+                firsts[kept], stops[kept] = firsts[first + at], stops[first + at]
+                words[kept] = words[first + at]
+            kept += token != BOUNDARY_ID  # not a branch, as where words end is hard to predict
         first, starts[text] = starts[text], kept
     return kept

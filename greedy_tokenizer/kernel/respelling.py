@@ -12,7 +12,7 @@ import numpy as np
 from ..spec.components import Step
 from ..text.char_table import JOINS_LEFT, JOINS_RIGHT, ROW_BYTES, CharTable
 from .compiling import Array, compiled, inlined, uint64
-from .intrinsics import copy_chunk, likely
+from .intrinsics import CHUNK, bits_where, copy_chunk, likely
 from .literals import learning
 from .pieces import (
     SLACK,
@@ -30,6 +30,7 @@ from .pieces import (
 _DONE, _NEEDS_ROOM, _NEEDS_PAGE, _NEEDS_CLUSTER = range(4)
 _SLOTS, _POOL = 1 << 16, 1 << 20  # a memo starts anew when either runs short
 _LONGEST_CLUSTER = 256  # numbers in the pool; longer ones are asked about each time
+_HEADROOM = CHUNK * ROW_BYTES + SLACK  # what can be written between two looks at the room
 
 
 class _ClusterMemo:
@@ -55,6 +56,18 @@ class _ClusterMemo:
 @inlined
 def _flags_at(rows: Array, code: int) -> int:
     return uint64(rows[code * uint64(ROW_BYTES) + uint64(ROW_BYTES - 1)])
+
+
+@inlined
+def _respell_ascii(ascii_bytes: Array, data: Array, at: int, out: Array, written: int) -> bool:
+    """Whether a whole chunk went byte for byte."""
+    if bits_where(data, at, 0x80, 0x80) & uint64((1 << CHUNK) - 1):
+        return False
+    seen = uint64(0)
+    for step in range(CHUNK):
+        byte = ascii_bytes[data[at + uint64(step)]]
+        out[written + uint64(step)], seen = byte, seen | uint64(byte)
+    return seen < 0x80
 
 
 @inlined
@@ -96,6 +109,7 @@ def _slot_of(slots: Array, pool: Array, data: Array, start: int, stop: int) -> i
 @compiled
 def _respell(
     rows: Array,
+    ascii_bytes: Array,
     slots: Array,
     pool: Array,
     data: Array,
@@ -109,7 +123,7 @@ def _respell(
     first_out: int,
 ) -> tuple[int, int, int, int, int, int]:
     """Why it stopped, the three places to go on from, and an unknown cluster's stop and slot."""
-    at, written, room = uint64(first_byte), uint64(first_out), uint64(len(out) - SLACK)
+    at, written, room = uint64(first_byte), uint64(first_out), uint64(len(out) - _HEADROOM)
     none = uint64(0)
     for index in range(first_piece, len(pieces)):
         stop, tag = stop_of(pieces[index]), pieces[index] & TAG_MASK
@@ -121,15 +135,26 @@ def _respell(
         while at < stop:
             if not likely(written <= room):
                 return _NEEDS_ROOM, index, last_at, last_written, none, none
-            code, following = char_at(data, at)
-            flags = _flags_at(rows, code)
-            size = flags - uint64(1)
-            if likely(size < uint64(ROW_BYTES)):
+            limit = min(stop, at + uint64(CHUNK))
+            if limit - at == CHUNK and _respell_ascii(ascii_bytes, data, at, out, written):
+                if len(origins):
+                    copy_chunk(out_origins, written, origins, at)
+                at, written = limit, written + uint64(CHUNK)
+                last_at, last_written = at - uint64(1), written - uint64(1)
+                continue
+            flags = none
+            while at < limit:
+                code, following = char_at(data, at)
+                flags = _flags_at(rows, code)
+                size = flags - uint64(1)
+                if not likely(size < uint64(ROW_BYTES)):
+                    break
                 copy_chunk(out, written, rows, code * uint64(ROW_BYTES))
                 if len(origins):
                     for place in range(written, written + size):
                         out_origins[place] = origins[at]
                 last_at, last_written, at, written = at, written, following, written + size
+            if at >= limit:
                 continue
             if flags & JOINS_LEFT or not flags:
                 at, written = last_at, last_written
@@ -170,13 +195,13 @@ class Respeller:
         self._memos = [_ClusterMemo(), _ClusterMemo()]
 
     def __call__(self, text: Prepared, split_special_tokens: bool) -> Prepared:
-        out, out_origins = text.with_room(2 * len(text.data))
+        out, out_origins = text.with_room(2 * len(text.data) + _HEADROOM)
         out_pieces, places = np.empty(len(text.pieces), np.int64), (0, 0, 0)
-        rows, has_origins = self._table.rows, len(text.origins) > 0
+        tables, has_origins = (self._table.rows, self._table.ascii_bytes), len(text.origins) > 0
         while True:
             memo = self._memos[has_origins]
             need, index, at, written, end, slot = _respell(
-                rows, memo.slots, memo.pool, *text, out, out_origins, out_pieces, *places
+                *tables, memo.slots, memo.pool, *text, out, out_origins, out_pieces, *places
             )
             if need == _DONE:
                 return Prepared(out[: written + SLACK], out_origins, out_pieces)
@@ -187,7 +212,7 @@ class Respeller:
             if need == _NEEDS_CLUSTER:
                 result, sources = self._learn_cluster(text, memo, index, at, end, slot)
                 at = end
-            if need == _NEEDS_ROOM or written + len(result) + SLACK > len(out):
+            if need == _NEEDS_ROOM or written + len(result) + _HEADROOM > len(out):
                 old, old_origins = out, out_origins
                 out, out_origins = text.with_room(2 * len(out) + len(result))
                 out[:written], out_origins[:written] = old[:written], old_origins[:written]

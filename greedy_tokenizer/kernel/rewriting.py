@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ..matching.lexicon import ADDED, BOUNDARY, MARK
+from ..matching.lexicon import ADDED, MARK
 from ..spec.vocabulary import Vocabulary
 from ..text.pipeline import Stream
 from ..text.steps import Prefix
 from .compiling import Array, compiled, uint64
+from .intrinsics import CHUNK, choose, copy_chunk, likely
 from .pieces import (
     DROPPED,
     END_BYTE,
@@ -86,7 +87,8 @@ class Inserter:
 
 @compiled
 def _write_stream(
-    lead: bytes,
+    lead: Array,
+    lead_size: int,
     marks_last: int,
     max_chars: int,
     in_bytes: bool,
@@ -99,17 +101,27 @@ def _write_stream(
 ) -> tuple[int, int]:
     """The number of bytes, and of the numbers in `added`."""
     start, written, listed = uint64(0), uint64(0), 0
+    # Words and the spaces between them take turns unpredictably, so both go the same short way.
+    short = uint64(0 if marks_last else min(CHUNK, max_chars))
     for piece in pieces:
         stop, tag = stop_of(piece), piece & TAG_MASK
-        if tag == TEXT and start < stop:
-            for byte in lead:
+        if likely((stop - start - uint64(1) < short) & ((tag == TEXT) | (tag == DROPPED))):
+            first = written + uint64(lead_size)
+            copy_chunk(out, written, lead, 0)
+            copy_chunk(out, first, data, start)
+            if len(origins):
+                out_origins[written] = out_origins[written + uint64(1)] = origins[start]
+                copy_chunk(out_origins, first, origins, start)
+            written = choose(tag == TEXT, first + stop - start, written)
+        elif tag == TEXT and start < stop:
+            for byte in lead[:lead_size]:
                 written = put_byte(byte, origins, start, out, out_origins, written)
             chars = np.int64(stop - start)
             if chars > max_chars and not in_bytes:
                 for at in range(start, stop):
                     chars -= is_tail(data[at])
             last = stop - uint64(1)
-            if chars > max_chars:  # a mark alone is unknown, as such a word is to WordPiece
+            if chars > max_chars:  # a mark is unknown, as such a word is to WordPiece
                 written = put_byte(_MARK_BYTE, origins, last, out, out_origins, written)
             else:
                 if marks_last:
@@ -135,16 +147,16 @@ def _write_stream(
 class StreamWriter:
     """Marks the words in the way that the keys of the lexicon expect."""
 
-    def __init__(self, vocabulary: Vocabulary, has_words: bool, prefix: bytes) -> None:
-        """`prefix` goes before every word, which spares an `Inserter` that would do just that."""
+    def __init__(self, vocabulary: Vocabulary, lead: bytes) -> None:
+        """`lead` is one or two bytes to go before each word, or none."""
         kind, in_bytes = vocabulary.words.kind, vocabulary.needs_byte_backend
-        lead = BOUNDARY * has_words + MARK * (kind in ("prefix", "whole")) + prefix
         marks_last = (_MARKS_LAST_BYTE if in_bytes else _MARKS_LAST_CHAR) * (kind == "suffix")
         max_chars = vocabulary.words.max_chars if kind == "prefix" else _ANY_LENGTH
-        self._rules = lead, marks_last, max_chars, in_bytes
+        chunk = np.frombuffer(lead.ljust(CHUNK), np.uint8)
+        self._rules = chunk, len(lead), marks_last, max_chars, in_bytes
 
     def __call__(self, text: Prepared) -> Stream:
-        out, origins = text.with_room(len(text.data) + (len(self._rules[0]) + 1) * len(text.pieces))
+        out, origins = text.with_room(len(text.data) + 3 * len(text.pieces))
         added = np.empty(3 * len(text.pieces), np.int32)
         size, listed = _write_stream(*self._rules, *text, out, origins, added)
         return Stream(out[:size].data, added[:listed], origins)

@@ -12,6 +12,7 @@ from ..text.machine import (
     IS_GAP,
     KIND_SHIFT,
     KNOWN_MOVE,
+    MAX_STATES,
     NEXT_PIECE_STATE,
     Machine,
 )
@@ -19,6 +20,8 @@ from .compiling import Array, compiled, uint64
 from .intrinsics import likely
 from .literals import learning
 from .pieces import TAG_BITS, TAG_MASK, TEXT, Prepared, char_at, piece_of, stop_of
+
+_GAP_TO_JOIN = TAG_MASK
 
 
 @compiled
@@ -41,17 +44,17 @@ def _split_pieces(
         while at < stop:
             # Where words end is hard to predict, so this loop does not branch on it.
             while True:
-                place, following = state + uint64(NO_CHARACTER), at
+                line, following = uint64(NO_CHARACTER * MAX_STATES), at
                 if likely(at < stop):
                     code, following = char_at(data, at)
-                    place = state + uint64(classes[code])
-                move = uint64(moves[place])
+                    line = uint64(classes[code]) * uint64(MAX_STATES)
+                move = uint64(moves[line + state])
                 kind = move >> uint64(KIND_SHIFT)
                 out[count + uint64(kind == 0)] = at << uint64(TAG_BITS) | uint64(tags[kind])
                 if not likely(move & GOES_ON != 0):
                     break
                 count += uint64(move & CLOSES != 0)
-                state, at = uint64(states[place]), following
+                state, at = uint64(states[line:][state]), following
             if not move & KNOWN_MOVE:
                 return -1
             at, state = stop_of(out[count]), uint64(NEXT_PIECE_STATE)
@@ -60,9 +63,6 @@ def _split_pieces(
                 out[count], last_gap = piece_of(at, TEXT), np.int64(count)
             count += uint64(1)
     return np.int64(count)  # type: ignore[return-value]
-
-
-_GAP_TO_JOIN = TAG_MASK
 
 
 @lru_cache(maxsize=64)

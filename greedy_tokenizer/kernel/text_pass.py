@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..matching.lexicon import END, Ids, Positions
+from ..matching.lexicon import BOUNDARY, END, Ids, Positions, lexicon_of
 from ..text.pipeline import NO_NUMBERS, Pipeline, Stream
 from ..text.steps import Prefix, Respell, Search, Substitute, TextStep
 from .compiling import Array, compiled
@@ -76,7 +76,12 @@ class TextPass:
             *([LiteralCutter(late)] if late else []),
             *_stages_of(steps),
         ]
-        self._write = StreamWriter(vocabulary, pipeline.has_words, prefix)
+        lead = BOUNDARY * pipeline.has_words + prefix
+        # A space that no token has inside parts words by itself. Counting them needs the boundary.
+        parts_words = prefix and lexicon_of(pipeline.definition).only_starts_tokens(prefix)
+        self._write = [
+            StreamWriter(vocabulary, each) for each in (prefix if parts_words else lead, lead)
+        ]
         self._needs_origins = any(step.first_only for step in pipeline.prefixes)
 
     def _prepared(self, texts: Sequence[Any], split_special_tokens: bool, tracks: bool) -> Prepared:
@@ -90,7 +95,7 @@ class TextPass:
         return text
 
     def write(self, texts: Sequence[Any], split_special_tokens: bool, origins: bool) -> Stream:
-        return self._write(self._prepared(texts, split_special_tokens, origins))
+        return self._write[origins](self._prepared(texts, split_special_tokens, origins))
 
     def word_starts(
         self, texts: Sequence[str], split_special_tokens: bool

@@ -25,12 +25,14 @@ Finder = Callable[[bytes], Any]  # true if the bytes hold any of some needles
 END = b"\xff"  # closes a text; a stream has one more after its last text
 ADDED = b"\xfd"  # stands for an added token
 BOUNDARY = b"\xfc"  # comes before each word
-MARK = b"\xfb"  # comes before a word's first character (`##`) or its last (`</w>`)
+MARK = b"\xfb"  # comes before a word's last character, where tokens end in `</w>`
 
 END_ID = -1
-BOUNDARY_ID, ADDED_ID, UNKNOWN_PIECE_ID, UNKNOWN_LEAD_ID, UNKNOWN_TAIL_ID = range(
-    MAX_TOKENS, MAX_TOKENS + 5
-)
+BOUNDARY_ID, ADDED_ID = MAX_TOKENS, MAX_TOKENS + 1
+# The size of the key is added to these. A run of unknown bytes is one token, but not so of pieces.
+UNKNOWN_ID, UNKNOWN_PIECE_ID, KEY_SIZE_MASK = MAX_TOKENS + 8, MAX_TOKENS + 16, 7
+# A flag on the ids of keys that begin with the boundary, where tokens differ by their place (`##`).
+STARTS_WORD = 2 * MAX_TOKENS
 
 _NOT_IN_UTF8 = re.compile(rb"[\xc0\xc1\xf5-\xff]")
 TAIL_BYTES = bytes(range(0x80, 0xC0))
@@ -104,15 +106,15 @@ class Lexicon:
             for data, token_id in self.winners.items()
             if data.isascii() or not _NOT_IN_UTF8.search(data)
         }
-        keys = {
-            bytes([b]): UNKNOWN_TAIL_ID if b in TAIL_BYTES else UNKNOWN_LEAD_ID for b in range(256)
-        }
-        keys |= {END: END_ID, ADDED: ADDED_ID, BOUNDARY: BOUNDARY_ID}
+        unknown = self._unknown_keys()
+        keys = unknown | {END: END_ID, ADDED: ADDED_ID, BOUNDARY: BOUNDARY_ID}
         if self.words.kind == "none":
             return keys | tokens
         if self.words.kind == "suffix":
             return keys | self._suffix_keys(tokens)
-        keys |= {MARK + data: token_id for data, token_id in tokens.items()}
+        unknown = {key: i + 1 for key, i in unknown.items() if not _NOT_IN_UTF8.search(key)}
+        first = unknown | {b"": UNKNOWN_ID + 1} | tokens
+        keys |= {BOUNDARY + data: token_id | STARTS_WORD for data, token_id in first.items()}
         if self.words.kind == "prefix":
             affix = self.words.affix.encode()
             keys |= {
@@ -122,11 +124,22 @@ class Lexicon:
             }
         return keys
 
+    def _unknown_keys(self) -> dict[bytes, int]:
+        keys = [bytes([byte]) for byte in range(256)]
+        # Where no token holds part of a character, this spares matchers from backing up in one.
+        if not self.in_bytes and TAIL_BYTES[:1] not in self.winners:
+            keys += [bytes([lead, tail]) for lead in range(0xC2, 0xF5) for tail in TAIL_BYTES]
+        return {key: UNKNOWN_ID + len(key) for key in keys}
+
     def _suffix_keys(self, tokens: dict[bytes, int]) -> dict[bytes, int]:
         affix = self.words.affix.encode()
         inner = {data: token_id for data, token_id in tokens.items() if not data.endswith(affix)}
         # An inner token must not stand in for a last character that has no token.
-        keys = {MARK + data: UNKNOWN_PIECE_ID for data in inner if self._last_unit(data) == 0}
+        keys = {
+            MARK + data: UNKNOWN_PIECE_ID + 1 + len(data)
+            for data in inner
+            if self._last_unit(data) == 0
+        }
         for data, token_id in tokens.items():
             if data.endswith(affix) and (stem := data.removesuffix(affix)):
                 last = self._last_unit(stem)
@@ -135,6 +148,15 @@ class Lexicon:
 
     def _last_unit(self, data: bytes) -> int:
         return len(data if self.in_bytes else data.rstrip(TAIL_BYTES)) - 1
+
+    def starts_token(self, data: bytes) -> bool:
+        """Whether its first character is a key that is not unknown."""
+        ids = (self.keys.get(data[:size], UNKNOWN_ID) for size in range(1, 5))
+        return any(not UNKNOWN_ID <= token_id < STARTS_WORD for token_id in ids)
+
+    def only_starts_tokens(self, byte: bytes) -> bool:
+        """Whether matching always starts anew at this byte, and with a real token."""
+        return self.starts_token(byte) and not any(self.adjacent[byte[0] :: 256])
 
     @cached_property
     def adjacent(self) -> bytes:

@@ -50,6 +50,11 @@ class CharTable:
         self._has_clusters = kind in IN_CONTEXT and not is_context_free(steps[0])
         # By code point. Only the pages that are used take memory.
         self.rows = np.zeros((sys.maxunicode + 1) * ROW_BYTES, np.uint8)
+        self.learn(b"")
+        # By byte: the one byte that an ASCII character becomes, and 0x80 for all else.
+        first = self.rows.reshape(-1, ROW_BYTES)[:256]
+        is_one_byte = (first[:, -1] == 2) & (np.arange(256) < 0x80)
+        self.ascii_bytes = np.where(is_one_byte, first[:, 0], np.uint8(0x80))
 
     def learn(self, utf8: Any) -> None:
         rows = self.rows.reshape(-1, ROW_BYTES)

@@ -21,7 +21,7 @@ from .char_classes import MAX_CLASSES, NO_CHARACTER, CharClasses
 # The bits of a move. Above them is the kind of the piece that may end here, which is 0 if none may.
 KNOWN_MOVE, GOES_ON, CLOSES, KIND_SHIFT = 1, 2, 4, 3
 IS_MATCH, IS_GAP = 1, 2
-FIRST_STATE, NEXT_PIECE_STATE = 0, MAX_CLASSES  # states are numbered in steps of `MAX_CLASSES`
+FIRST_STATE, NEXT_PIECE_STATE, MAX_STATES = 0, 1, 64
 
 _SYNTAX = re.compile(
     r"\(\?i?:|\(\?!\\S\)|\)\??|\||\\[Az]"
@@ -58,7 +58,7 @@ class Machine:
         self._states = [("first", *anchored, *later), later]
         self._moves: dict[tuple[int, int], tuple[int, int]] = {}
         self.classes = CharClasses(self._atoms)
-        self.tables = np.zeros(2 * MAX_CLASSES, np.uint16), np.zeros(2 * MAX_CLASSES, np.uint8)
+        self.tables = tuple(np.zeros((2, MAX_CLASSES * MAX_STATES), np.uint8))
 
     def _branches(self, parts: Iterator[re.Match[str]], flags: str) -> tuple[Way, ...]:
         """Reads up to the end of the group."""
@@ -117,21 +117,21 @@ class Machine:
         ways, kind = self._step(self._states[state], mask)
         move = KNOWN_MOVE | kind << KIND_SHIFT
         if not ways and mask is not None and kind and not (kind == IS_GAP and self._joins_gaps):
-            ways, move = self._step(self._states[1], mask)[0], move | CLOSES
+            ways, move = self._step(self._states[NEXT_PIECE_STATE], mask)[0], move | CLOSES
         if not ways:
             return 0, move
         if ways not in self._states:
             self._states.append(ways)
-        return self._states.index(ways) * MAX_CLASSES, move | GOES_ON
+        return self._states.index(ways), move | GOES_ON
 
     def learn(self, utf8: Any) -> None:
-        """Make `tables`, the next state and the move by state plus class, cover this text."""
+        """Make `tables`, the next state and the move by class and state, cover this text."""
         self.classes.learn(utf8)
         for state, _ in enumerate(self._states):  # which grows meanwhile
             for char_class in range(NO_CHARACTER, self.classes.count):
                 if (state, char_class) not in self._moves:
                     self._moves[state, char_class] = self._move(state, char_class)
-        places = [state * MAX_CLASSES + char_class for state, char_class in self._moves]
-        tables = np.zeros((2, len(self._states) * MAX_CLASSES), np.uint16)
-        tables[:, places] = np.array(list(self._moves.values())).T
-        self.tables = tables[0], tables[1].astype(np.uint8)
+        tables = np.zeros((2, MAX_CLASSES, MAX_STATES), np.uint8)
+        states, classes = zip(*self._moves, strict=True)
+        tables[:, classes, states] = np.array(list(self._moves.values())).T
+        self.tables = tuple(tables.reshape(2, -1))

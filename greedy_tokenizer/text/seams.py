@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from ..matching.lexicon import TAIL_BYTES, UNKNOWN_LEAD_ID, Finder, Lexicon
+from ..matching.lexicon import TAIL_BYTES, Finder, Lexicon
 from ..spec.components import stock_component
 from .pipeline import Pipeline
 
@@ -94,12 +94,7 @@ class Seams:
     def _keeps_apart(self, left: bytes, right: bytes) -> bool:
         """Whether no token, and no run of unknown text, can reach from one into the other."""
         lexicon = self._lexicon
-        if lexicon.adjacent[256 * left[-1] + right[0]]:
-            return False
-        starts_token = any(
-            right[:size] in lexicon.keys for size in range(2, min(len(right), 4) + 1)
-        )
-        return starts_token or lexicon.keys[right[:1]] != UNKNOWN_LEAD_ID
+        return not lexicon.adjacent[256 * left[-1] + right[0]] and lexicon.starts_token(right)
 
     def _holds(self, text: str, at: int) -> bool:
         size = self._reach + _CONTEXT

@@ -71,7 +71,7 @@ class StockWriter:
             return BOUNDARY + data[:last] + MARK + data[last:]
         if rule.kind == "none":
             return BOUNDARY + data if self._has_words else data
-        return BOUNDARY + MARK + (data if len(word) <= rule.max_chars else MARK)
+        return BOUNDARY + (data if len(word) <= rule.max_chars else MARK)
 
     def word_starts(
         self, texts: Sequence[str], split_special_tokens: bool

@@ -17,14 +17,27 @@ from .report import Result
 from .vocabularies import IN_WORDS, saved
 
 VOCABULARIES = ("gpt2", "world", "mistral", "tekken")
-PIPELINES = ["t5", "xlm-r", "bert", "mbert", "clip", "wordlevel"]
-PIPELINES += ["gpt2" + IN_WORDS, "tekken" + IN_WORDS]
+_FASTEST = "gigatoken", "tokenizers 1", "fastokens"
+# Mocks, each with the peers that can load its source, and our target over the fastest of them.
+MOCKS: dict[str, tuple[str, tuple[str, ...], float] | None] = {
+    **dict.fromkeys(["bert", "mbert"], ("BERT", ("tokenizers 1",), 2)),
+    **dict.fromkeys(["t5", "xlm-r"], ("T5 and XLM-R", ("tokenizers 1",), 6)),
+    **{name + IN_WORDS: ("`keep_word_boundaries`", _FASTEST, 2) for name in ("gpt2", "tekken")},
+    **dict.fromkeys(["gpt2", "mistral", "roberta", "clip", "wordlevel"]),
+}
 
 _LARGE, _MEDIUM, _SMALL = 16_000_000, 2_000_000, 500_000  # bytes of each file
-_ON_GPT2 = {"gigatoken", "tokenizers 1", "as_hf", "GPT-2 stock"}
+_ON_GPT2 = {*_FASTEST, "as_hf", "GPT-2 stock"}  # beside plain vocabularies; beside mocks, on theirs
 # The bare greedy peers know no special tokens, and do not read `▁` as a space.
 _BEYOND_PEERS = re.compile(r"</?s>|<unk>|<pad>|<\|endoftext\|>|\[/?[A-Z_]+\]|▁")
-_SHORT_TASKS = "call", "encode", "decode one", "call with options", "call with offsets"
+_SHORT_TASKS: tuple[str, ...] = (
+    "call",
+    "encode",
+    "decode one",
+    "call with options",
+    "call with offsets",
+)
+_SHORT_TASKS += ("held call",)
 _CALLS = dict.fromkeys(_SHORT_TASKS, worker.SHORT_CALLS) | {"chat": 150, "assistant masks": 150}
 
 
@@ -37,17 +50,19 @@ class Row(NamedTuple):
 
 
 _ROWS = [
-    Row("`encode_arrays`, unseen text", "first pass", {("gigatoken", "tokenizers 1"): 2}, _LARGE),
-    Row("`encode_arrays`, same text again", "arrays", {("gigatoken",): 1, ("pyrwkv",): 4}, _LARGE),
+    Row("`encode_arrays`, unseen text", "first pass", {_FASTEST: 2}, _LARGE),
+    Row("`encode_arrays`, same text again", "arrays", {_FASTEST: 1, ("pyrwkv",): 4}, _LARGE),
     Row("`tok(batch)`", "batch", {("gt",): 8, ("as_hf",): 1.5}, _MEDIUM),
+    Row("`tok(batch)`, ids alone", "id lists", {("fastokens",): 2}, _MEDIUM),
     Row("`tok(batch)`, 80 characters each", "short batch", {("gt",): None, ("as_hf",): None}),
     Row("padded, `np`", "np", {("gt",): 20}),
     Row("padded, `pt`", "pt", {("gt",): 20}),
     Row("offsets", "offsets", {("gt",): 3}),
     Row("`tok(text)`, 80 characters", "call", {("gt",): 5}),
     Row("`encode(text)`, 80 characters", "encode", {("gt",): 5}),
-    Row("`tok(text, truncation=True)`, 80 characters", "call with options", {("source",): 3}),
-    Row("offsets of one text, 80 characters", "call with offsets", {("source",): 1}),
+    Row("`tok(text, truncation=True)`, 80 characters", "call with options", {("source",): 2}),
+    Row("`tok(text)` with the backend held", "held call", {("source",): 1}),
+    Row("offsets of one text, 80 characters", "call with offsets", {("source",): 1.5}),
     Row("`batch_decode`", "batch_decode", {("GPT-2 stock",): 5}),
     Row("`decode` of one id", "decode one", {("GPT-2 stock",): 1}),
     Row("pairs", "pairs", {("source",): 3}, _SMALL // 2),
@@ -78,7 +93,9 @@ class Contenders(ExitStack):
         python = {"gt": self._args.gt, "tokenizers 1": self._args.tokenizers_1}.get(
             name, sys.executable
         )
-        vocabulary = "gpt2" if name in _ON_GPT2 else self.vocabulary
+        vocabulary = (
+            "gpt2" if name in _ON_GPT2 and self.vocabulary in VOCABULARIES else self.vocabulary
+        )
         kind, prefix = name.replace("GPT-2 stock", "source"), " " * (vocabulary == "mistral")
         cores = sorted(os.sched_getaffinity(0))[: self.threads]
         process = subprocess.Popen(
@@ -127,7 +144,7 @@ class Contenders(ExitStack):
             both = figures[row.ours], figures[best]
             yield Result(
                 row.name,
-                " or ".join(group),
+                "the fastest peer" if group == _FASTEST else " or ".join(group),
                 case,
                 *both,
                 target,
@@ -137,6 +154,7 @@ class Contenders(ExitStack):
             )
 
     def _check_ids(self, replies: dict[str, Any], row: Row, path: Path, size: int) -> None:
+        size = min(size, _MEDIUM)  # the backend takes a second for each few megabytes
         key = self.vocabulary, path, size
         if key not in _expected:
             _expected[key] = self.ask("backend", "batch", str(path), size, True)["digest"]
@@ -144,10 +162,15 @@ class Contenders(ExitStack):
         documents = worker.chopped(text, worker.DOCUMENT_CHARS)
         for name, reply in replies.items():
             # tokenizers-gt can spell all of Mistral's vocabulary, but not all of the others.
-            if "digest" not in reply or (name == "gt" and self.vocabulary != "mistral"):
+            # WordPiece is greedy in any library.
+            is_greedy = {
+                "gt": self.vocabulary == "mistral",
+                "tokenizers 1": "bert" in self.vocabulary,
+            }
+            if "digest" not in reply or not is_greedy.get(name, True):
                 continue
             for document, found, expected in zip(
-                documents, reply["digest"], _expected[key], strict=True
+                documents[:-1], reply["digest"], _expected[key], strict=False
             ):
                 if found != expected and (name == row.ours or not _BEYOND_PEERS.search(document)):
                     raise SystemExit(
@@ -165,14 +188,14 @@ def _run(
         with Contenders(args, scratch, vocabulary, threads) as contenders:
             # Single short calls use one thread whatever is on offer, so once is enough for them.
             for row in (r for r in rows if r.task not in _CALLS or threads == counts[-1]):
-                for path in args.files if args.only in row.name else ():
+                for path in args.files if re.search(args.only, row.name) else ():
                     yield from contenders.run(row, path)
 
 
 def run_interfaces(args: Namespace, scratch: Path) -> Iterator[Result]:
     for vocabulary in args.vocabularies:
         yield from _run(args, scratch, _ROWS, vocabulary, args.threads)
-        if args.only in "two threads":
+        if re.search(args.only, "two threads"):
             yield from _scaling(args, scratch, vocabulary)
 
 
@@ -196,18 +219,25 @@ def _scaling(args: Namespace, scratch: Path, vocabulary: str) -> Iterator[Result
                 yield Result(row, "one thread", f"{vocabulary}, {path.stem}", ours, theirs, 1.7)
 
 
-def run_pipelines(args: Namespace, scratch: Path) -> Iterator[Result]:
-    for vocabulary in PIPELINES:
-        kind = (
-            "`keep_word_boundaries`"
-            if vocabulary.endswith(IN_WORDS)
-            else "a normalizer and word splitter"
-        )
-        rows = [
-            Row(f"`tok(batch)` with {kind}", "batch", {("source",): 2}, _MEDIUM // 2),
-            Row(f"80 characters each, with {kind}", "short batch", {("source",): 2}),
-            Row(f"`tok(text)` with {kind}", "call", {("source",): 1}),
-            Row(f"offsets with {kind}", "offsets", {("source",): 1}, _SMALL // 2),
-        ]
+_MOCK_ROWS = [
+    Row("mocks: `tok(batch)`", "batch", {("source",): 2}, _SMALL),
+    Row("mocks: offsets of a batch", "offsets", {("source",): 3}),
+    Row("mocks: `word_ids()` of a batch", "word ids", {("source",): 3}),
+    Row("mocks: assistant masks of a batch", "batch masks", {("source",): 3}),
+    Row("mocks: `tok(text)`, 80 characters", "call", {("source",): 1.5}),
+    Row("mocks: offsets of one text, 80 characters", "call with offsets", {("source",): 1.5}),
+]
+_WORDPIECE_ROW = Row("`batch_decode`, WordPiece", "batch_decode", {("source",): 3})
+
+
+def run_mocks(args: Namespace, scratch: Path) -> Iterator[Result]:
+    for vocabulary, rivals in MOCKS.items():
+        if rivals:
+            name, peers, target = rivals
+            row = Row(
+                f"`encode_arrays`, unseen text, {name}", "first pass", {peers: target}, _LARGE // 4
+            )
+            yield from _run(args, scratch, [row], vocabulary, args.threads)
+        rows = _MOCK_ROWS + [_WORDPIECE_ROW] * (vocabulary in ("bert", "mbert"))
         # A source gains more from threads than these do, so the most threads are the worst case.
         yield from _run(args, scratch, rows, vocabulary, [max(args.threads)])

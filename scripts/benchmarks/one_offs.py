@@ -26,7 +26,8 @@ print([seconds, time.perf_counter() - start])
 """
 _COMPILE = """
 from greedy_tokenizer import GreedyTokenizerFast
-print([measure(lambda: GreedyTokenizerFast(vocab=["a"], eos_token="<e>")(["a" * 99] * 99))[1]])
+tok = load("fast", sys.argv[1])
+print([measure(lambda: tok(["Hello world"] * 999))[1]])
 """
 _MOCK = """
 from greedy_tokenizer import GreedyTokenizerFast
@@ -71,7 +72,7 @@ def figures(code: str, *arguments: object, rounds: int, **environment: str) -> l
 
 def run(args: Namespace, scratch: Path) -> Iterator[Result]:
     rounds = args.rounds
-    for name in set(args.vocabularies) - {"world"}:
+    for name in sorted({*args.vocabularies, "bert", "t5"} - {"world"}):
         ours, theirs = (
             figures(_LOAD, kind, saved(name, scratch), rounds=rounds) for kind in ("fast", "source")
         )
@@ -79,8 +80,10 @@ def run(args: Namespace, scratch: Path) -> Iterator[Result]:
             "load and first call, with numba's import", "source", name, ours[0], theirs[0], 0.5, "s"
         )
         yield Result("imports, load and first call", "source", name, ours[1], theirs[1], 0.5, "s")
-    (compiling,) = figures(_COMPILE, rounds=1, NUMBA_CACHE_DIR=str(scratch / "empty cache"))
-    yield Result("first call ever, with compiling", "the limit", "", compiling, 5, 1, "s")
+    for name in "gpt2", "bert":
+        cache = str(scratch / f"empty cache for {name}")
+        (compiling,) = figures(_COMPILE, saved(name, scratch), rounds=1, NUMBA_CACHE_DIR=cache)
+        yield Result("first call ever, with compiling", "the limit", name, compiling, 8, 1, "s")
     mocking, loading, peak = figures(
         _MOCK, saved("xlm-r", scratch), scratch / "mocked", rounds=rounds
     )

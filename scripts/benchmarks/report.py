@@ -43,7 +43,7 @@ def _span(values: list[float]) -> str:
 
 
 def print_tables(results: list[Result]) -> None:
-    packages = "transformers", "tokenizers", "numba", "numpy", "gigatoken", "general-sam"
+    packages = "transformers", "tokenizers", "numba", "numpy", "gigatoken", "fastokens"
     versions = ", ".join(f"{name} {version(name)}" for name in packages)
     print(f"Python {platform.python_version()}, {versions}\n")
     print("| Call | Peer | Ours | Peer's | Median | Worst | Target | Peak MB, ours / peer's |")

@@ -15,6 +15,7 @@ from greedy_tokenizer import GreedyTokenizerFast
 
 HUB = {
     "gpt2": "openai-community/gpt2",
+    "roberta": "FacebookAI/roberta-base",
     "t5": "google-t5/t5-small",
     "xlm-r": "FacebookAI/xlm-roberta-base",
     "bert": "google-bert/bert-base-uncased",

@@ -21,6 +21,7 @@ CHAT = (
     "{% for m in messages %}<|user|>{{ m.role }}\n{% generation %}{{ m.content }}"
     "{% endgeneration %}<|end|>\n{% endfor %}"
 )
+_CHAT_TASKS = "chat", "assistant masks", "batch masks"
 
 
 def chopped(text: str, size: int) -> list[str]:
@@ -66,6 +67,10 @@ def load(kind: str, folder: str) -> Any:
         from tokenizers import Tokenizer
 
         return Tokenizer.from_file(f"{folder}/source/tokenizer.json").compile()
+    if kind == "fastokens":
+        import fastokens
+
+        return fastokens.Tokenizer.from_file(f"{folder}/source/tokenizer.json")
     if kind == "pyrwkv":
         from pyrwkv_tokenizer import RWKVTokenizer
 
@@ -117,7 +122,16 @@ def prepare(kind: str, tok: Any, task: str, text: str, prefix: str) -> Callable[
     short = chopped(text, SHORT_CHARS)
     if task in ("first pass", "arrays", "one text"):
         texts = [text] if task == "one text" else docs
-        return lambda: tok.encode_arrays(texts) if kind == "fast" else tok.encode_batch(texts)
+        method = {"fast": "encode_arrays", "fastokens": "encode_batch_flat"}.get(
+            kind, "encode_batch"
+        )
+        return lambda: getattr(tok, method)(texts)
+    if task == "id lists":
+        if kind == "fastokens":
+            return lambda: [row.ids for row in tok.encode_batch(docs)]
+        return lambda: tok(docs, return_attention_mask=False)
+    if task == "word ids":
+        return lambda: list(map(tok(docs).word_ids, range(len(docs))))
     if task in ("batch_decode", "decode one"):
         rows = tok(docs).input_ids
         ids = list(chain.from_iterable(rows))[:SHORT_CALLS]
@@ -126,10 +140,10 @@ def prepare(kind: str, tok: Any, task: str, text: str, prefix: str) -> Callable[
             if task == "batch_decode"
             else lambda: [tok.decode(i) for i in ids]
         )
-    if task in ("chat", "assistant masks"):
+    if task in _CHAT_TASKS:
         turns = [
             {"role": "user", "content": doc[at : at + 250]}
-            for doc in docs[:150]
+            for doc in (docs if task == "batch masks" else docs[:150])
             for at in range(0, 2000, 250)
         ]
         options = {
@@ -137,9 +151,10 @@ def prepare(kind: str, tok: Any, task: str, text: str, prefix: str) -> Callable[
             "return_dict": True,
             "return_assistant_tokens_mask": task != "chat",
         }
-        return lambda: [
-            tok.apply_chat_template(turns[at : at + 8], **options) for at in range(0, len(turns), 8)
-        ]
+        chats = [turns[at : at + 8] for at in range(0, len(turns), 8)]
+        if task == "batch masks":
+            return lambda: tok.apply_chat_template(chats, **options)
+        return lambda: [tok.apply_chat_template(chat, **options) for chat in chats]
     if task == "dense":
         dense = ["<|end|>".join(chopped(doc, 20)) for doc in docs]
         return lambda: tok(dense)
@@ -151,6 +166,7 @@ def prepare(kind: str, tok: Any, task: str, text: str, prefix: str) -> Callable[
         "pt": lambda: tok(docs, padding=True, return_tensors="pt"),
         "offsets": lambda: tok(docs, return_offsets_mapping=True),
         "call": lambda: [tok(line) for line in short[:SHORT_CALLS]],
+        "held call": lambda: [tok(line) for line in short[:SHORT_CALLS]],
         "encode": lambda: [tok.encode(line) for line in short[:SHORT_CALLS]],
         "call with options": lambda: [tok(line, **windows) for line in short[:SHORT_CALLS]],
         "call with offsets": lambda: [
@@ -167,6 +183,8 @@ def digests(kind: str, tok: Any, result: Any) -> list[int]:
     rows: Any
     if kind == "general-sam":
         rows = [[tok[1][node] for node, _ in row] for row in result]
+    elif kind == "tokenizers 1":
+        rows = [list(row.ids) for row in result]
     elif isinstance(result, tuple):
         rows = np.split(result[0], result[1][1:-1])
     else:
@@ -182,27 +200,38 @@ def comparable(result: Any) -> Any:
     return result.tolist() if hasattr(result, "tolist") else result
 
 
-def ready(kind: str, folder: str, task: str) -> Any:
+def ready(kind: str, folder: str, edit: str) -> Any:
     tok = load(kind, folder)
-    if task in ("chat", "assistant masks", "dense"):
+    if edit == "chat":
         tok.add_tokens(["<|user|>", "<|end|>"], special_tokens=True)
+    if edit == "held":
+        tok.add_tokens([f"<extra {number}>" for number in range(20_000)])
+        tok.held = tok.backend_tokenizer
     return tok
 
 
+def forget_text() -> None:
+    """Our tables of characters fill with use, and outlive the tokenizer."""
+    for module, cached in ("respelling", "_shared_respeller"), ("splitting", "_machine"):
+        if found := sys.modules.get(f"greedy_tokenizer.kernel.{module}"):
+            getattr(found, cached).cache_clear()
+
+
 def main(kind: str, folder: str, prefix: str) -> None:
-    loaded: dict[tuple[str, bool], Any] = {}
+    loaded: dict[tuple[str, str], Any] = {}
+    edits = dict.fromkeys([*_CHAT_TASKS, "dense"], "chat") | {"held call": "held"}
 
     def tokenizer(kind: str, task: str) -> Any:
-        key = kind, task in ("chat", "assistant masks", "dense")
-        if key not in loaded:
-            loaded[key] = ready(kind, folder, task)
+        if (key := (kind, edits.get(task, ""))) not in loaded:
+            loaded[key] = ready(kind, folder, key[1])
         return loaded[key]
 
     for line in sys.stdin:
         task, path, size, first_round = json.loads(line)
         text = Path(path).read_bytes()[:size].decode(errors="ignore")
-        if task == "first pass" and kind != "fast":  # the peers have caches, and we have none
+        if task == "first pass":
             loaded.clear()
+            forget_text()
         tok = tokenizer(kind, task)
         prepare(
             kind,
@@ -218,9 +247,9 @@ def main(kind: str, folder: str, prefix: str) -> None:
         result, seconds, peak = measure(prepare(kind, tok, task, text, prefix))
         reply: dict[str, Any] = {"seconds": seconds, "peak": peak}
         if first_round and task in ("batch", "arrays", "first pass"):
-            if kind in ("fast", "slow", "backend", "gt", "general-sam", "pyrwkv"):
+            if kind in ("fast", "slow", "backend", "gt", "general-sam", "pyrwkv", "tokenizers 1"):
                 reply["digest"] = digests(kind, tok, result)
-        elif first_round and kind == "fast" and task != "one text":
+        elif first_round and kind == "fast" and task not in ("one text", "word ids"):
             pair = [(each, tokenizer(each, task)) for each in ("fast", "backend")]
             ours, stock = (
                 comparable(prepare(k, t, task, text[:30_000], prefix)()) for k, t in pair

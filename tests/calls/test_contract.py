@@ -1,9 +1,10 @@
 """Every field of every call equals what the stock class gives on the same backend."""
 
 import copy
+import inspect
 import pickle
 import random
-from itertools import compress
+import re
 
 import numpy as np
 import pytest
@@ -78,7 +79,12 @@ def assert_same(ours, stock, call):
         result = outcome(tokenizer, call)
         if isinstance(expected, BaseException):
             kind = type(expected) if isinstance(expected, Exception) else ValueError  # for a panic
-            assert (type(result), str(result)) == (kind, str(expected)), call
+            # Of two rows that cannot be truncated, either may be the first to fail.
+            is_race = all(
+                re.search("Truncation error|`stride` must", str(e)) for e in (result, expected)
+            )
+            assert isinstance(result, Exception), call
+            assert is_race or (type(result), str(result)) == (kind, str(expected)), call
             continue
         if isinstance(result, BaseException):
             raise result
@@ -88,15 +94,16 @@ def assert_same(ours, stock, call):
         if tokenizer.is_fast:
             assert result.n_sequences == expected.n_sequences
             for row, other in zip(result.encodings, expected.encodings, strict=True):
-                assert parts_of(row, call) == parts_of(other, call), call
+                known = call, bool(tokenizer.engine.definition.post_processor)
+                assert parts_of(row, *known) == parts_of(other, *known), call
 
 
-def parts_of(encoding, call):
+def parts_of(encoding, call, has_template):
     """The backend's own words are its tokens, so only the caller's words can be compared."""
     words = encoding.word_ids if call.get("is_split_into_words") else None
-    # Without a post-processor, `tokenizers` counts padding to the text.
-    sequences = list(compress(encoding.sequence_ids, encoding.attention_mask))
-    overflow = [] if encoding.n_sequences == 2 else [row.ids for row in encoding.overflowing]
+    # Without a post-processor, `tokenizers` loses track of the texts in padding and overflow.
+    sequences = encoding.sequence_ids if has_template else None
+    overflow = [] if "text_pair" in call else [row.ids for row in encoding.overflowing]
     return encoding.ids, encoding.type_ids, encoding.offsets, sequences, words, overflow
 
 
@@ -267,3 +274,18 @@ def test_sanitize_control_tokens(small):
     # Versions without the option pass it to the template, which ignores it.
     assert ids.count(small.eos_token_id) == (2 if hasattr(small, "sanitize_control_tokens") else 3)
     assert small.decode(ids) == small.apply_chat_template(MESSAGES, tokenize=False)
+
+
+def test_the_stock_signatures(small):
+    stock = stock_twin(GreedyTokenizerFast.mock_tokenizer(small))
+    text, cut = "hello world ab", (True, False, True, 2)
+    assert small.encode(text, None, *cut) == stock.encode(text, None, *cut) == [260, 261]
+    every = text, None, None, None, True, "max_length", True, 6, 0, False, None, "left", None, True
+    assert small(*every) == stock(*every)
+    assert small.encode_plus(text, None, *cut) == small(text, truncation=True, max_length=2)
+    assert small.batch_encode_plus([text], *cut).input_ids == [[260, 261]]
+    assert inspect.signature(small.__call__) == inspect.signature(stock.__call__)
+    with pytest.raises(TypeError, match="multiple values for argument 'padding'"):
+        small.encode(text, None, True, False, padding=True)
+    with pytest.raises(TypeError, match="too many"):
+        small.encode(text, *[None] * 20)

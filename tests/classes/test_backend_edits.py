@@ -1,6 +1,13 @@
+import copy
+import gc
+import io
+
 import pytest
+import real
+import sentencepiece
 from reference import SPECIAL
-from tokenizers import models, normalizers, processors
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
+from tokenizers import AddedToken, models, normalizers, processors
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
 
@@ -36,3 +43,57 @@ def test_a_replaced_model_is_obeyed_but_not_saved_as_greedy(tmp_path):
     assert tokenizer.encode_arrays(["abc"])[0].tolist() == [1, 0, 2]
     with pytest.raises(ValueError, match="no longer a greedy"):
         tokenizer.save_pretrained(tmp_path)
+
+
+def test_a_model_with_two_ids_swapped_is_obeyed():
+    tokenizer = GreedyTokenizerFast(vocab=[f"<{number}>" for number in range(999)])
+    backend = tokenizer.backend_tokenizer
+    assert tokenizer.encode("<5><6>") == [5, 6]
+    vocab = backend.get_vocab() | {"<5>": 6, "<6>": 5}
+    backend.model = models.WordLevel(vocab, backend.model.unk_token)
+    assert (tokenizer.encode("<5><6>"), tokenizer.decode([5])) == ([6, 5], "<6>")
+
+
+def test_edits_that_keep_the_number_of_tokens_are_noticed():
+    tokenizer = GreedyTokenizerFast(vocab=["a", " ", "?"], unk_token="<unk>")
+    backend = tokenizer.backend_tokenizer
+    backend.add_tokens(["<t>"])
+    assert tokenizer.encode("a <t>x") == [0, 1, 4, 3]
+    backend.add_tokens([AddedToken("<t>", lstrip=True)])
+    assert tokenizer.encode("a <t>x") == [0, 4, 3]
+    backend.model.unk_token = "?"
+    assert tokenizer.encode("a <t>x") == [0, 4, 2]
+
+
+def test_a_large_normalizer_can_be_replaced_by_another():
+    def compiled(rule):
+        model = io.BytesIO()
+        sentencepiece.SentencePieceTrainer.train(
+            sentence_iterator=iter(["a b"]),
+            model_writer=model,
+            model_type="char",
+            vocab_size=6,
+            normalization_rule_name=rule,
+            minloglevel=2,
+        )
+        spec = ModelProto.FromString(model.getvalue()).normalizer_spec
+        return normalizers.Precompiled(spec.precompiled_charsmap)
+
+    tokenizer = GreedyTokenizerFast(vocab=["a", "A"])
+    for rule, ids in ("nfkc", [1]), ("nfkc_cf", [0]), ("nfkc", [1]):
+        tokenizer.backend_tokenizer.normalizer = compiled(rule)
+        assert tokenizer.encode("Ａ") == ids
+
+
+def test_holding_the_backend_does_not_make_calls_read_it(monkeypatch):
+    tokenizer = GreedyTokenizerFast.mock_tokenizer(real.source("t5"))
+    backend, ids = tokenizer.backend_tokenizer, tokenizer.encode("Hello")
+    tokenizer.add_tokens(["<t>"])
+    monkeypatch.setattr("greedy_tokenizer.classes.state.read_edits", None)
+    assert tokenizer.encode("Hello") == backend.encode("Hello").ids == ids
+
+
+def test_a_backend_outlives_its_tokenizer():
+    backend = GreedyTokenizerFast(vocab=["a"]).backend_tokenizer
+    gc.collect()
+    assert (backend.add_tokens(["b"]), copy.deepcopy(backend).encode("ab").ids) == (1, [0, 1])
