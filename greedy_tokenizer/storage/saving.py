@@ -21,11 +21,9 @@ _TRANSIENT = {
     # transformers 5.0 fails on the first, and the second names files that we do not write.
     *("fix_mistral_regex", "fast_tokenizer_files"),
 }
-# Without a true value here, a model's own class in transformers 5, such as GPT2Tokenizer, would
-# keep only our vocabulary and give one token for each character. No loader takes it as consent.
-_KEEP_THE_PIPELINE = {
-    "trust_remote_code": "grants nothing: it only makes transformers 5 read tokenizer.json whole"
-}
+# In transformers 5 a model's own class, such as GPT2Tokenizer, would keep only our vocabulary and
+# give one token for each character. Only such a class looks for this file, and fails on its name.
+_NOT_FOR_MODEL_CLASSES = {"gguf_file": "GREEDY-TOKENIZER--LOAD-IT-WITH-AutoTokenizer"}
 
 
 def saved_files(tokenizer: Any, prefix: str = "", jinja_files: bool = True) -> dict[str, bytes]:
@@ -43,7 +41,7 @@ def saved_files(tokenizer: Any, prefix: str = "", jinja_files: bool = True) -> d
     if processor_class := tokenizer._processor_class:
         config["processor_class"] = processor_class
     auto_map = config.get("auto_map")  # a processor has an entry of its own there
-    config |= _KEEP_THE_PIPELINE | {
+    config |= _NOT_FOR_MODEL_CLASSES | {
         "auto_map": (auto_map if isinstance(auto_map, dict) else {}) | {"AutoTokenizer": AUTO_MAP},
         # The class for those who do not trust remote code. It gives the same ids.
         "tokenizer_class": "PreTrainedTokenizerFast",

@@ -54,6 +54,14 @@ def test_an_earlier_tokenizer_goes_and_the_users_files_stay(hub, run):
     assert repo.commits == 1
 
 
+@pytest.mark.parametrize("name", ["chat_template.jinja", "additional_chat_templates/tools.jinja"])
+def test_remote_code_does_not_push_beside_an_earlier_chat_template(hub, client, name):
+    repo = hub.repos[f"{USER}/one"] = Repo({name: b"old"})
+    child = client(f"{START}{AS_REMOTE_CODE}tokenizer.push_to_hub('one')")
+    assert f"has {name} from an earlier tokenizer" in child.stderr
+    assert repo.commits == 0
+
+
 @pytest.mark.parametrize("start", ["", AS_REMOTE_CODE], ids=["package", "remote"])
 def test_the_stock_keywords(hub, run, start):
     code = f"""{start}

@@ -35,16 +35,23 @@ def test_flags_that_the_stock_class_ignored_and_saved_change_no_ids(cls, roberta
 @pytest.mark.parametrize(
     ("source", "kind"), [("gpt2", "GPT2"), ("mistral", "Llama"), ("t5", "T5"), ("bert", "Bert")]
 )
-def test_the_models_own_class_gives_our_ids(source, kind, tmp_path):
+def test_the_models_own_class_gives_our_ids_or_an_error(source, kind, tmp_path):
     ours = GreedyTokenizerFast.mock_tokenizer(real.source(source))
     ours.save_pretrained(tmp_path)
-    theirs = getattr(transformers, f"{kind}TokenizerFast").from_pretrained(tmp_path)
-    assert theirs.encode(TEXT) == ours.encode(TEXT)
+    load = getattr(transformers, f"{kind}TokenizerFast").from_pretrained
+    if real.IS_V4:
+        assert load(tmp_path).encode(TEXT) == ours.encode(TEXT)
+    else:
+        with pytest.raises((OSError, TypeError, KeyError)) as failure:
+            load(tmp_path)
+        # T5's class fails sooner, on a vocabulary without scores.
+        assert ("LOAD-IT-WITH-AutoTokenizer" in str(failure.value.__context__)) == (kind != "T5")
 
 
 @pytest.mark.parametrize("options", [{}, {"trust_remote_code": False}])
 def test_the_config_gives_no_consent_to_run_code(small, tmp_path, options):
     small.save_pretrained(tmp_path)
+    assert "trust_remote_code" not in (tmp_path / "tokenizer_config.json").read_text()
     (tmp_path / "tokenization_greedy.py").write_text("raise SystemExit('the code ran')")
     for kind in AutoTokenizer, type(small):
         assert kind.from_pretrained(tmp_path, **options).encode("hello") == [260]
