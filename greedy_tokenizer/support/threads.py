@@ -37,9 +37,9 @@ def thread_count() -> int:
 
 
 @cache
-def _pool(name: str, process: int) -> ThreadPoolExecutor:
+def _pool(process: int) -> ThreadPoolExecutor:
     """Keyed by process, because a forked child has none of its parent's threads."""
-    return ThreadPoolExecutor(os.cpu_count(), f"greedy-tokenizer-{name}")
+    return ThreadPoolExecutor(os.cpu_count(), "greedy-tokenizer")
 
 
 def in_turns(
@@ -47,7 +47,6 @@ def in_turns(
     work: Callable[[Task], Result],
     collect: Callable[[Task, Result], None],
     threads: int,
-    pool_name: str = "matching",
 ) -> None:
     """Work on the jobs side by side, and collect the results in order.
 
@@ -80,7 +79,7 @@ def in_turns(
             with changed:
                 changed.wait_for(has_room)
 
-    helpers = [_pool(pool_name, os.getpid()).submit(help_out) for _ in range(threads - 1)]
+    helpers = [_pool(os.getpid()).submit(help_out) for _ in range(threads - 1)]
     try:
         while True:
             is_next_done = bool(started) and started[0][1].done()
