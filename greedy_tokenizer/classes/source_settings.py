@@ -7,6 +7,7 @@ from typing import Any
 from transformers import BatchEncoding
 
 from ..sources.class_settings import TEMPLATE_OF_LANGUAGE
+from ..spec.components import Sections
 from ..spec.definition import Definition
 from ..spec.template import renumbered
 from .template_methods import TemplateMethods
@@ -26,11 +27,11 @@ class SourceSettings(TemplateMethods):
         self.language_tokens = tokens
         for name, language in languages.items():
             setattr(self, name, language)
-        # Any keyword that ends in `_token` has just become an attribute, without being ours.
-        ours = set(dir(self)) - self.special_tokens_map.keys()
+        roles = self.special_tokens_map  # transformers takes any keyword `x_token` for a role
+        given, ours = kwargs | roles, set(dir(self)) - roles.keys()
         self.source_settings = {name: fixed[name] for name in fixed if name not in ours}
-        for name in self.source_settings.keys() & kwargs.keys():
-            setattr(self, name, kwargs[name])
+        for name in self.source_settings.keys() & given.keys():
+            setattr(self, name, given[name])
 
     def __setattr__(self, name: str, value: Any) -> None:
         tokens, fixed = self.language_tokens or {}, self.source_settings or {}
@@ -55,7 +56,8 @@ class SourceSettings(TemplateMethods):
     def _switch_language(self, section: str, old_token: str, new_token: str) -> None:
         def switch(old: Definition) -> Definition:
             new_ids = {old.added_ids[old_token]: old.added_ids[new_token]}
-            return replace(old, **{section: renumbered(getattr(old, section), new_ids, old.tokens)})
+            changed: Sections = {section: renumbered(getattr(old, section), new_ids, old.tokens)}
+            return replace(old, **changed)
 
         if new_token != old_token:
             self._state.edit(switch)

@@ -6,7 +6,7 @@ from typing import Any
 from ..spec.components import STRIP_SPACES, replace_text
 from ..spec.definition import Definition
 from ..spec.vocabulary import Vocabulary, tokens_by_id
-from .checks import merging_repeats
+from .decoders import merging_repeats
 from .documents import Source
 from .python_classes import added_tokens_of, with_added_tokens
 

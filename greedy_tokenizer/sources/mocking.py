@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..matching.lexicon import lexicon_of
+from ..spec.components import Sections
 from ..spec.definition import Definition
 from ..spec.prefix_space import with_prefix_space
 from ..spec.spelling import byte_token
@@ -108,7 +109,9 @@ def _respelled(
     result = replace(definition, vocabulary=replace(vocabulary, tokens=tokens), added=added)
     if result.vocabulary.needs_byte_backend != vocabulary.needs_byte_backend:
         raise refusal("proc_token leaves only some of the byte tokens")
-    for section in "post_processor", "target_post_processor":
-        if new_names and (steps := getattr(definition, section)):
-            result = replace(result, **{section: renumbered(steps, {}, new)})
-    return result, new_names
+    templates: Sections = {
+        section: renumbered(steps, {}, new)
+        for section in ("post_processor", "target_post_processor")
+        if new_names and (steps := getattr(definition, section))
+    }
+    return replace(result, **templates), new_names

@@ -20,9 +20,13 @@ def borrowed(tokenizer: Any) -> Iterator[Any]:
         return
     truncation, padding = backend.truncation, backend.padding
     parts = {name: getattr(backend, name) for name in (*SECTIONS, "encode_special_tokens")}
+    if dropout := getattr(backend.model, "dropout", None):
+        backend.model.dropout = None  # random splits could not be compared
     try:
         yield twin
     finally:
+        if dropout:
+            backend.model.dropout = dropout
         for name, part in parts.items():
             setattr(backend, name, part)
         if truncation:

@@ -177,6 +177,13 @@ def test_spaces_keep_their_spelling_where_a_step_tells_them_apart(cls):
     assert cls.mock_tokenizer(backend).encode("a a\na") == backend.encode("a a\na").ids
 
 
+def test_a_source_with_dropout(cls):
+    source = copy.deepcopy(real.source("suffix"))
+    source.backend_tokenizer.model.dropout = 0.5
+    assert cls.mock_tokenizer(source).tokenize("the") == ["the</w>"]
+    assert source.backend_tokenizer.model.dropout == 0.5
+
+
 def test_the_source_is_never_modified(cls):
     source = copy.deepcopy(real.source("roberta"))
     source("a", padding="max_length", truncation=True, max_length=8)
