@@ -177,6 +177,15 @@ def test_spaces_keep_their_spelling_where_a_step_tells_them_apart(cls):
     assert cls.mock_tokenizer(backend).encode("a a\na") == backend.encode("a a\na").ids
 
 
+@pytest.mark.parametrize("name", ["gpt2", "t5"])
+def test_words_are_the_sources(name):
+    source, text = real.source(name), "It's callbacks, not 12 tokenizers"
+    ours, theirs = GreedyTokenizerFast.mock_tokenizer(source)(text), source(text)
+    assert [*map(ours.char_to_word, range(len(text)))] == [
+        *map(theirs.char_to_word, range(len(text)))
+    ]
+
+
 def test_a_source_with_dropout(cls):
     source = copy.deepcopy(real.source("suffix"))
     source.backend_tokenizer.model.dropout = 0.5
