@@ -50,7 +50,7 @@ def _tally(
 def count(kernel: Kernel, size: int, batches: list[Runs]) -> Counts:
     """`size` is the number of tokens that the kernel has."""
     stream_bytes = sum(len(runs.stream) for runs in batches)
-    slots = min(_MAX_SLOTS, 1 << (2**16 + stream_bytes // 8).bit_length())
+    slots = min(_MAX_SLOTS, 1 << (16 * size + stream_bytes // 8).bit_length())
     tokens, pairs, room = np.zeros(size, np.int64), np.zeros((slots, 2), np.int64), slots * 3 // 4
 
     def match(runs: Runs) -> tuple[Ids, Positions]:

@@ -11,8 +11,7 @@ of neighbours. Their *worth* is the number of tokens that they save:
 So a token that was only a step towards a longer one gives its place up, where BPE has to keep it.
 """
 
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable
 
 import numpy as np
 
@@ -20,61 +19,80 @@ from ..kernel.compiling import Array
 from ..kernel.walk import Kernel
 from ..matching.lexicon import END, Ids, Positions
 from .counting import count, kernel_for
-from .runs import Runs, distinct_runs
+from .runs import FIRST_IN_BLOCK, Runs, distinct_runs
 from .sampling import BLOCK_BYTES
 from .word_rule import may_be_token
 
 _GROWTH = 1.5
 # Tokens show their worth only once they are in, so the vocabulary overshoots and then shrinks.
-_LAST_SIZES = 1.25, 1.12, 1.05, 1, 1
-# The commonest tokens can be found in a small part of the text.
-_EARLY_SIZE, _EARLY_TEXT = 1 / 3, 1 / 8
+_LAST_SIZES = 1.25, 1.1, 1, 1
+# Up to this share of the size, tokens are common enough to be found in a part of the text.
+_EARLY_SIZE, _EARLY_TEXT, _MIN_EARLY_BLOCKS = 0.6, 0.125, 256
+# A pair that only one block has is seldom seen again, so it is not worth an old token's place.
+_IN_TWO_BLOCKS = 2 * FIRST_IN_BLOCK
 
 
 def learn(
     blocks: bytearray, fixed: list[bytes], size: int, show_progress: Callable[[float], None]
 ) -> list[bytes]:
     """`size` tokens, `fixed` among them, or as many as the text has."""
-    early_bytes = int(len(blocks) * _EARLY_TEXT) // BLOCK_BYTES * BLOCK_BYTES
-    early, everything = list(distinct_runs(blocks[:early_bytes])), list(distinct_runs(blocks))
+    early_blocks = max(int(len(blocks) // BLOCK_BYTES * _EARLY_TEXT), _MIN_EARLY_BLOCKS)
+    early = list(distinct_runs(blocks[: early_blocks * BLOCK_BYTES]))
+    everything = list(distinct_runs(blocks))
     goals = [int(size * share) for share in _LAST_SIZES]
     while goals[0] > len(fixed) * _GROWTH:
         goals.insert(0, int(goals[0] / _GROWTH))
 
-    tokens, before = fixed, 0
+    tokens = fixed
     for done, goal in enumerate(goals, 1):
-        tokens = _best(tokens, len(fixed), early if goal < size * _EARLY_SIZE else everything, goal)
+        batches = early if goal < size * _EARLY_SIZE else everything
+        tokens = _round(tokens, len(fixed), batches, goal, _IN_TWO_BLOCKS)
         show_progress(done / len(goals))
-    while before < len(tokens) < size:  # a small text offers few pairs in each round
-        before, tokens = len(tokens), _best(tokens, len(fixed), everything, size)
+
+    # A small text leaves places free. Fill them, in the end with rare pairs too.
+    for min_worth in _IN_TWO_BLOCKS, 1:
+        before = 0
+        while before < len(tokens) < size:
+            before, tokens = len(tokens), _round(tokens, len(tokens), everything, size, min_worth)
     return tokens
 
 
-def _best(tokens: list[bytes], fixed: int, batches: list[Runs], size: int) -> list[bytes]:
-    """One round. The first `fixed` tokens stay."""
-    kernel, learned = kernel_for(tokens), tokens[fixed:]
+def _round(
+    tokens: list[bytes], fixed: int, batches: list[Runs], size: int, min_worth: int
+) -> list[bytes]:
+    """The first `fixed` tokens, and the best of the others and of the pairs."""
+    kernel = kernel_for(tokens)
     counts = count(kernel, len(tokens), batches)
-    saved = counts.tokens[fixed:] * _extra_tokens_without(learned, tokens, kernel)
-    worths = np.concatenate([saved, counts.pairs])
+    worths = counts.tokens[fixed:] * _extra_tokens_without(tokens, fixed, kernel)
+    old = _highest_first(worths)
+    pairs = _highest_first(counts.pairs)[: np.count_nonzero(counts.pairs >= min_worth)]
 
-    def candidates() -> Iterator[bytes]:
-        for index in map(int, np.argsort(-worths, kind="stable")):
-            pair = index - len(learned)
-            if pair < 0:
-                yield learned[index]
-            elif may_be_token(joined := tokens[counts.left[pair]] + tokens[counts.right[pair]]):
-                yield joined
+    room, new = size - fixed, list[bytes]()
+    old_ones_ahead = np.searchsorted(-worths[old], -counts.pairs[pairs], "right")
+    for pair, ahead in zip(pairs, old_ones_ahead, strict=True):
+        if ahead + len(new) >= room:
+            break
+        if may_be_token(joined := tokens[counts.left[pair]] + tokens[counts.right[pair]]):
+            new.append(joined)
+    kept = np.sort(old[: room - len(new)]) + fixed
+    return [*tokens[:fixed], *(tokens[index] for index in kept.tolist()), *new]
 
-    return [*tokens[:fixed], *islice(candidates(), size - fixed)]
+
+def _highest_first(values: Array) -> Array:
+    """A stable `argsort`, but several times faster."""
+    return np.sort(-values * len(values) + np.arange(len(values))) % max(len(values), 1)
 
 
-def _extra_tokens_without(learned: list[bytes], tokens: list[bytes], kernel: Kernel) -> Array:
-    """Without a token, its text is matched as its longest prefix and this many more."""
+def _extra_tokens_without(tokens: list[bytes], fixed: int, kernel: Kernel) -> Array:
+    """Without a token, its text is matched as its longest prefix and this many tokens more."""
+    lengths = np.fromiter(map(len, tokens), np.int64)
+    text = np.frombuffer(END.join([*tokens[fixed:], b""]), np.uint8)
+    spans = lengths[fixed:] + 1
+    place = np.arange(len(text)) - np.repeat(spans.cumsum() - spans, spans)
 
-    def match(texts: list[bytes]) -> tuple[Ids, Positions]:
-        return kernel.match(END.join([*texts, END]), len(texts))
+    def match(keep: Array) -> tuple[Ids, Positions]:
+        return kernel.match(text[keep].tobytes() + END, len(spans))
 
-    ids, starts = match([token[:-1] for token in learned])
-    prefixes = ids[starts[:-1]].tolist()
-    rests = [token[len(tokens[i]) :] for token, i in zip(learned, prefixes, strict=True)]
-    return np.diff(match(rests)[1])
+    ids, starts = match(place != np.repeat(lengths[fixed:] - 1, spans))  # all but the last byte
+    _, starts = match(place >= np.repeat(lengths[ids[starts[:-1]]], spans))  # all after the prefix
+    return np.diff(starts)

@@ -17,16 +17,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kernel.compiling import Array, compiled, inlined, uint64
+from ..kernel.intrinsics import choose, scratch
 from ..matching.lexicon import END
 from .sampling import BLOCK_BYTES
 from .word_rule import may_touch
 
 # A run that is spread over many blocks is likelier to come again than one that one page repeats.
-_FIRST_IN_BLOCK, _AGAIN_IN_BLOCK = 3, 1
+FIRST_IN_BLOCK, _AGAIN_IN_BLOCK = 3, 1
 # When the table is full, it starts afresh. Some runs are then listed twice, which only costs time.
 _TABLE_RUNS, _TABLE_BYTES = 2**21, 2**26
 _BATCH_BYTES = 2**18
-_START, _WEIGHT, _LAST_BLOCK = range(3)
+# Runs are told apart by a 64-bit hash alone: a clash would only misplace one weight.
+_SLOT = np.dtype([("hash", np.uint64), ("weight", np.uint32), ("last_block", np.uint32)])
+_START, _PLACE = range(2)
+_SCATTER = 0x9E3779B97F4A7C15
 _END = END[0]
 
 
@@ -40,57 +44,61 @@ class Runs(NamedTuple):
 @inlined
 def first_slot(key: int, slots: int) -> int:
     """Where the search for a key starts, in a hash table whose size is a power of two."""
-    return (uint64(key) * uint64(0x9E3779B97F4A7C15)) >> uint64(32) & uint64(slots - 1)
+    return (uint64(key) * uint64(_SCATTER)) >> uint64(32) & uint64(slots - 1)
 
 
 @inlined
-def _is_listed_at(stream: Array, at: int, text: Array, start: int, stop: int) -> bool:
-    for offset in range(stop - start):
-        if stream[at + offset] != text[start + offset]:
-            return False
-    return bool(stream[at + stop - start] == _END)
+def _cut_block(block: Array, touches: Array, stops: Array, hashes: Array) -> int:
+    """The number of runs. It has no branches, as those would be guessed wrong at each word."""
+    count, hashed = uint64(0), uint64(1)
+    for stop in range(uint64(1), uint64(BLOCK_BYTES)):
+        byte = block[stop - uint64(1)]
+        hashed = (hashed + byte) * uint64(_SCATTER)
+        stops[count], hashes[count] = stop, hashed
+        goes_on = touches[byte, block[stop]]
+        count, hashed = count + uint64(not goes_on), choose(goes_on, hashed, uint64(1))
+    return count
 
 
 @compiled
 def _fill_table(
-    text: Array, touches: Array, slots: Array, table: Array, stream: Array
+    blocks: Array, touches: Array, table: Array, runs: Array, stream: Array
 ) -> tuple[int, int]:
-    """The bytes read and the runs found. Slots hold rows of `table`, counted from 1."""
-    one, start, found, written = uint64(1), uint64(0), 0, uint64(0)
-    while start < len(text) and found + 1 < len(table) and written + BLOCK_BYTES < len(stream):
-        stop, key = start + one, uint64(text[start])
-        if key == _END:
-            start = stop
-            continue
-        while touches[text[stop - one], text[stop]]:
-            stop, key = stop + one, key * uint64(257) + text[stop]
-
-        slot = first_slot(key, len(slots))
-        while slots[slot] and not _is_listed_at(
-            stream, table[slots[slot] - one, _START], text, start, stop
-        ):
-            slot = (slot + one) & uint64(len(slots) - 1)
-        if not slots[slot]:
-            for at in range(start, stop):
-                stream[written], written = text[at], written + one
-            stream[written], written, found = _END, written + one, found + 1
-            slots[slot], table[found, _START] = found, written
-
-        row, block = slots[slot] - one, start // uint64(BLOCK_BYTES) + one
-        is_again = table[row, _LAST_BLOCK] == block
-        table[row, _WEIGHT] += _AGAIN_IN_BLOCK if is_again else _FIRST_IN_BLOCK
-        table[row, _LAST_BLOCK], start = block, stop
-    return start, found
+    """The blocks read and the runs found. `runs` gets their starts in `stream`, and their slots."""
+    stops, hashes = scratch(np.int64, BLOCK_BYTES), scratch(np.uint64, BLOCK_BYTES)
+    found = written = 0
+    for number, block in enumerate(blocks):
+        if found + BLOCK_BYTES >= len(runs) or written + 2 * BLOCK_BYTES > len(stream):
+            return number, found
+        stop = 0
+        for run in range(_cut_block(block, touches, stops, hashes)):
+            start, stop = stop, stops[run]
+            if block[uint64(start)] == _END:
+                continue
+            place = first_slot(hashes[run], len(table))
+            while table[place]["hash"] != hashes[run] and table[place]["weight"]:
+                place = (place + uint64(1)) & uint64(len(table) - 1)
+            slot = table[place]
+            if not slot["weight"]:
+                for at in range(start, stop):
+                    stream[uint64(written)], written = block[uint64(at)], written + 1
+                stream[written], written = _END, written + 1
+                runs[found, _PLACE], runs[found + 1, _START], found = place, written, found + 1
+            is_again = slot["last_block"] == number + 1
+            slot["weight"] += choose(is_again, _AGAIN_IN_BLOCK, FIRST_IN_BLOCK)
+            slot["hash"], slot["last_block"] = hashes[run], number + 1
+    return len(blocks), found
 
 
-def distinct_runs(blocks: bytearray) -> Iterator[Runs]:
-    text, stream = np.frombuffer(blocks, np.uint8), np.empty(_TABLE_BYTES, np.uint8)
-    while len(text):
-        rows = min(_TABLE_RUNS, 1 << len(text).bit_length())
-        slots, table = np.zeros(2 * rows, np.uint32), np.zeros((rows, 3), np.uint32)
-        read, found = _fill_table(text, may_touch(), slots, table, stream)
-        text, starts = text[read:], table[: found + 1, _START]
+def distinct_runs(text: bytearray) -> Iterator[Runs]:
+    blocks = np.frombuffer(text, np.uint8).reshape(-1, BLOCK_BYTES)
+    stream = np.empty(_TABLE_BYTES, np.uint8)
+    while len(blocks):
+        room = min(_TABLE_RUNS, 1 << (BLOCK_BYTES + blocks.size // 8).bit_length())
+        table, runs = np.zeros(2 * room, _SLOT), np.zeros((room, 2), np.int32)
+        read, found = _fill_table(blocks, may_touch(), table, runs, stream)
+        blocks, starts = blocks[read:], runs[: found + 1, _START]
         cuts = starts.searchsorted(np.arange(0, starts[-1], _BATCH_BYTES))
         for first, stop in pairwise([*cuts, found]):
             listed = stream[starts[first] : starts[stop]].tobytes()
-            yield Runs(listed + END, table[first:stop, _WEIGHT].copy())
+            yield Runs(listed + END, table["weight"][runs[first:stop, _PLACE]])

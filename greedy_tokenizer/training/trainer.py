@@ -37,8 +37,8 @@ def train(
     `texts` has strings or batches of them, and is read once. Of more than `sample_bytes`, a sample
     is drawn with `seed`. The other keywords are the constructor's, such as `eos_token`.
 
-    >>> train(["low lower lowest"] * 9, 260).tokenize("slow lower")
-    ['s', 'low', 'Ġlower']
+    >>> train(["to be or to go"] * 9, 262).tokenize("to go or not")
+    ['to', 'Ġgo', 'Ġor', 'Ġ', 'n', 'o', 't']
     """
     trained = train_on_stream(stream_of_strings(texts), vocab_size, sample_bytes, seed, settings)
     for note in trained.notes:
