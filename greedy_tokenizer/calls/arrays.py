@@ -59,4 +59,5 @@ def _with_edges(
     if not (before or after) or not job.texts:
         return encoded
     layout = Layout(engine.tools, encoded.starts, plain_slots(before, after)[0])
-    return Encoded(layout.spread("input_ids", encoded.ids), np.append(0, layout.lengths.cumsum()))
+    starts = encoded.starts + np.arange(len(encoded.starts)) * (len(before) + len(after))
+    return Encoded(layout.spread("input_ids", encoded.ids), starts)

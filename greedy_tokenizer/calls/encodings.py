@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 from tokenizers import Encoding
@@ -25,8 +24,8 @@ _STATE_FIELDS = {
 class _Fields(dict[str, list[Any]]):
     """Each field's rows, listed when they are first looked up."""
 
-    def __init__(self, engine: Engine, request: Request) -> None:
-        self.rows = Rows(engine, request, words=True)
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
 
     def __missing__(self, field: str) -> list[Any]:
         return self.setdefault(field, self.rows.lists(field))
@@ -39,31 +38,32 @@ class LazyEncodings(Sequence[Encoding]):
     def __init__(self, engine: Engine, request: tuple[Any, ...], count: int) -> None:
         """`request` may be a plain tuple of the first fields, which is quicker to make."""
         self._engine, self._given, self._count = engine, request, count
+        self._known: dict[tuple[bool, ...], _Fields] = {}
+        self._made: dict[int, Encoding] = {}
 
-    @cached_property
-    def _request(self) -> Request:
-        return Request(*self._given)
+    def _fields(
+        self, offsets: bool = False, words: bool = False, overflow: bool = False
+    ) -> _Fields:
+        """With no more than is needed, as each of these takes time."""
+        if (key := (offsets, words, overflow)) not in self._known:
+            request = Request(*self._given)
+            request = request._replace(overflow=True) if overflow else request
+            self._known[key] = _Fields(Rows(self._engine, request, offsets, words))
+        return self._known[key]
 
-    @cached_property
-    def _fields(self) -> _Fields:
-        return _Fields(self._engine, self._request)
-
-    @cached_property
-    def _with_overflow(self) -> _Fields:
-        request = self._request
-        if request.overflow or not request.truncation:
-            return self._fields
-        return _Fields(self._engine, request._replace(overflow=True))
-
-    @cached_property
-    def _made(self) -> dict[int, Encoding]:
-        return {}
-
+    # The three commonest methods of `BatchEncoding`, without making an `Encoding` for them.
     def word_ids(self, batch_index: int = 0) -> list[int | None]:
-        """What `BatchEncoding.word_ids` gives, without making an `Encoding` for it."""
-        if batch_index in self._made:  # which its user may have padded
-            return list(self._made[batch_index].word_ids)
-        return list(self._fields["word_ids"][batch_index])
+        return list(self._fields(words=True)["word_ids"][batch_index])
+
+    def sequence_ids(self, batch_index: int = 0) -> list[int | None]:
+        return list(self._fields()["sequence_ids"][batch_index])
+
+    def tokens(self, batch_index: int = 0) -> list[str]:
+        return self._names(self._fields()["input_ids"][batch_index])
+
+    def _names(self, ids: list[int]) -> list[str]:
+        names = self._engine.definition.tokens
+        return [names[i] if i < len(names) else "" for i in ids]  # a template can name any id
 
     def __len__(self) -> int:
         return self._count
@@ -82,25 +82,29 @@ class LazyEncodings(Sequence[Encoding]):
 
     def _state_of(self, row: int) -> dict[str, Any]:
         """The first row of an input lists the others as its overflow, asked for or not."""
-        samples = self._with_overflow.rows.layout.samples
-        sample = self._fields.rows.layout.samples[row] if self._request.overflow else row
+        request = Request(*self._given)
+        fields = self._fields(True, True, overflow=request.truncation is not None)
+        samples = fields.rows.layout.samples
+        sample = samples[row] if request.overflow else row
         first, stop = samples.searchsorted([sample, sample + 1]).tolist()
-        if self._request.overflow and row != first:
-            return self._row_state(row)
-        return self._row_state(first) | {
-            "overflowing": [*map(self._row_state, range(first + 1, stop))]
-        }
+        own = row if request.overflow else first
+        others = range(first + 1, stop) if own == first else ()
+        state, *overflow = (
+            self._row_state(fields, at, len(request.sides)) for at in (own, *others)
+        )
+        return state | {"overflowing": overflow}
 
-    def _row_state(self, row: int) -> dict[str, Any]:
-        fields, definition = self._with_overflow, self._engine.definition
+    def _row_state(self, fields: _Fields, row: int, texts: int) -> dict[str, Any]:
         state = {part: fields[field][row] for part, field in _STATE_FIELDS.items()}
-        names, sequences = definition.tokens, fields["sequence_ids"][row]
-        ranges, at = {}, 0
-        for text in range(len(self._request.sides)):
+        sequences, ranges, at = fields["sequence_ids"][row], {}, 0
+        for text in range(texts):
             at = sequences.index(text) if text in sequences else at
             ranges[text] = {"start": at, "end": (at := at + sequences.count(text))}
-        tokens = [names[i] if i < len(names) else "" for i in state["ids"]]
-        return state | {"tokens": tokens, "overflowing": [], "sequence_ranges": ranges}
+        return state | {
+            "tokens": self._names(state["ids"]),
+            "overflowing": [],
+            "sequence_ranges": ranges,
+        }
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (self[:],)

@@ -9,9 +9,11 @@ import numpy as np
 from ..encoding.engine import Engine
 from ..encoding.jobs import Encoded
 from ..encoding.layout import CannotLayOutError, Layout
-from ..matching.lexicon import Ids
+from ..matching.lexicon import Ids, bounds_of
 from .lists import constant_rows, number_rows, optional_rows, span_rows
 from .request import InputTypeError, Request
+
+_PAIR_TYPES = {list, tuple}
 
 
 class Rows:
@@ -30,10 +32,10 @@ class Rows:
             raise CannotLayOutError
         self._texts = sides[0] if len(sides) == 1 else [*sides[0], *sides[1]]
         if request.is_split_into_words:
-            self._encoded, starts = self._encode_words(offsets or words)
+            self._encoded, starts = self._encode_words(offsets, words)
         else:
             self._encoded = self._encode(offsets, words)
-            starts = self._encoded.starts
+            starts, self._words = self._encoded.starts, words and self._encoded.places[2]
         slots = template.slots(len(sides) == 2, request.add_special_tokens)
         self.layout = Layout(
             engine.tools, starts, slots, len(sides), cut, request.padding, request.overflow
@@ -41,7 +43,7 @@ class Rows:
 
     def _encode(self, offsets: bool, words: bool) -> Encoded:
         engine, request, cut = self._engine, self._request, self._request.truncation
-        if not {list, tuple}.isdisjoint(map(type, self._texts)):
+        if request.is_batch and not _PAIR_TYPES.isdisjoint(map(type, self._texts)):
             raise CannotLayOutError  # single texts mixed with pairs
         needs_all = offsets or words or request.overflow or len(request.sides) == 2
         if cut and not needs_all and cut.strategy != "only_second" and engine.encoder:
@@ -50,26 +52,26 @@ class Rows:
             )
         return engine.encode(self._texts, request.split_special_tokens, offsets, words)
 
-    def _encode_words(self, places: bool) -> tuple[Encoded, Any]:
+    def _encode_words(self, offsets: bool, words: bool) -> tuple[Encoded, Any]:
         """Each word is encoded as a text of its own. Also gives where the lists of them start."""
         if not all(isinstance(words, list | tuple) for words in self._texts):
             raise InputTypeError("with is_split_into_words=True, a text must be a list of words")
-        counts = np.array(list(map(len, self._texts)))
-        self._texts, bounds = list(chain.from_iterable(self._texts)), np.append(0, counts.cumsum())
-        encoded = self._engine.encode(self._texts, self._request.split_special_tokens, places)
-        if places:
-            numbers = np.arange(len(self._texts)) - bounds[:-1].repeat(counts) + 1
-            encoded.places[2] = numbers.repeat(np.diff(encoded.starts))
-        return encoded, encoded.starts[bounds]
+        counts, self._texts = [*map(len, self._texts)], [*chain.from_iterable(self._texts)]
+        encoded = self._engine.encode(self._texts, self._request.split_special_tokens, offsets)
+        if words:
+            numbers = chain.from_iterable(range(1, count + 1) for count in counts)
+            self._words = np.fromiter(numbers, np.int32).repeat(
+                encoded.starts[1:] - encoded.starts[:-1]
+            )
+        return encoded, encoded.starts[bounds_of(counts)]
 
     def _spans(self) -> tuple[Ids, Ids]:
-        encoded, spread = self._encoded, self.layout.spread
-        spans, heads = encoded.places, (None, None)
-        if keeps_prefix := [step["add_prefix_space"] for step in self._template.trimming]:
-            trimmed = self._engine.trimmer.trimmed
-            spans = trimmed(encoded, self._texts, keeps_prefix, as_first=False)
-            if any(keeps_prefix):
-                heads = trimmed(encoded, self._texts, keeps_prefix, as_first=True)
+        trimming = self._encoded, self._texts, self._template
+        spans, spread = self._engine.trimmer.spans(*trimming), self.layout.spread
+        spares_first = any(step["add_prefix_space"] for step in self._template.trimming)
+        heads = (
+            self._engine.trimmer.spans(*trimming, as_first=True) if spares_first else (None, None)
+        )
         return spread("", spans[0], heads[0]), spread("", spans[1], heads[1])
 
     def lists(self, field: str) -> list[Any]:
@@ -81,7 +83,7 @@ class Rows:
         if field == "offset_mapping":
             return span_rows(tools, *self._spans(), layout)
         if field == "word_ids":
-            return optional_rows(tools, layout.spread("", self._encoded.places[2]), layout)
+            return optional_rows(tools, layout.spread("", self._words), layout)
         if field == "sequence_ids":
             return optional_rows(tools, layout.spread(field), layout)
         if (value := layout.constant(field)) is not None:

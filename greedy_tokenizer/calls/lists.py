@@ -42,6 +42,8 @@ def number_rows(tools: type[Matcher], flat: Ids, layout: Layout, likely_below: i
 
 def optional_rows(tools: type[Matcher], flat: Ids, layout: Layout) -> list[list[int | None]]:
     """For numbers that count from 1, with 0 for None. The rows count from 0."""
+    if len(flat) < _FEW:
+        return _in_rows([number - 1 if number else None for number in flat.tolist()], layout)
     return tools.rows_of(_shared_numbers(int(flat.max(initial=0))), flat, layout.lengths)
 
 

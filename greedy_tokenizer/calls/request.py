@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..encoding.layout import Padding, Truncation
+from ..support.internals import length_strategies
 
 FIELD_OPTIONS = {
     "return_token_type_ids": "token_type_ids",
@@ -87,7 +88,7 @@ def _lengths(tokenizer: Any, options: dict[str, Any]) -> tuple[Truncation | None
         value = options.get(name)
         if value is not None and (not hasattr(value, "__index__") or value < 0):
             raise ValueError(f"{name} must be an integer that is not negative, not {value!r}")
-    pad, cut, max_length, _ = tokenizer._get_padding_truncation_strategies(**given)
+    pad, cut, max_length = length_strategies(tokenizer, given)
     truncation = padding = None
     if cut != "do_not_truncate":
         stride = options.get("stride") or 0

@@ -5,14 +5,16 @@ from functools import wraps
 from inspect import Parameter, signature
 from typing import Any
 
-from transformers import BatchEncoding, PreTrainedTokenizerBase, PreTrainedTokenizerFast
+from transformers import BatchEncoding, PreTrainedTokenizerBase
 
 from ..calls.encodings import LazyEncodings
 from ..calls.failures import raise_with_cause
 from ..calls.fields import rows_of
 from ..calls.request import Request, make_request, only_known
+from ..calls.shortcut import short_row
 from ..encoding.engine import Engine
 from ..spec.components import stock_component
+from ..support.internals import batch_encoding, call_as_stock_class, warn_of_length
 from ..text.stock_writer import without_panics
 from .template_methods import TemplateMethods
 
@@ -37,6 +39,15 @@ def _stock_method(name: str) -> Callable[..., Any]:
     return getattr(PreTrainedTokenizerBase, name, PreTrainedTokenizerBase.__call__)  # type: ignore[no-any-return]
 
 
+def _result(data: dict[str, Any], encodings: LazyEncodings, texts: int, keeps: bool) -> Any:
+    if not keeps:
+        return batch_encoding(data, None, None)
+    result = batch_encoding(data, encodings, texts)
+    result.word_ids, result.sequence_ids = encodings.word_ids, encodings.sequence_ids
+    result.tokens = encodings.tokens
+    return result
+
+
 class EncodingMethods(TemplateMethods):
     _has_encodings: bool
 
@@ -52,10 +63,11 @@ class EncodingMethods(TemplateMethods):
         **options: Any,
     ) -> BatchEncoding:
         engine = self.engine
-        is_plain = type(text) is str and text_pair is text_target is None and not (more or options)
+        is_alone = type(text) is str and text_pair is text_target is None and not more
         if (
-            is_plain
-            and (result := self._call_plainly(engine, text, add_special_tokens)) is not None
+            is_alone
+            and (result := self._call_shortly(engine, text, add_special_tokens, options))
+            is not None
         ):
             return result
         if text is None and text_target is None:
@@ -85,9 +97,9 @@ class EncodingMethods(TemplateMethods):
         **options: Any,
     ) -> Any:
         engine = self.engine
-        is_plain = type(text) is str and text_pair is None and not (more or options)
-        if is_plain and (ids := self._encode_plainly(engine, text, add_special_tokens)) is not None:
-            return ids
+        is_alone = type(text) is str and text_pair is None and not more
+        if is_alone and (row := short_row(self, engine, text, add_special_tokens, options)):
+            return row[0]
         if more:
             _by_name(PreTrainedTokenizerBase.encode, more, options)
         options |= {"add_special_tokens": add_special_tokens, "return_attention_mask": False}
@@ -137,44 +149,25 @@ class EncodingMethods(TemplateMethods):
             encodings.only_offsets = None
         return result
 
-    def _encode_plainly(self, engine: Engine, text: str, add_special: bool) -> list[int] | None:
-        """The shortcut for one text without options. None if that is not open to this pipeline."""
-        encoder, template, split = engine.encoder, engine.template, self.split_special_tokens
-        if encoder is None or not template.is_regular:
-            return None
-        try:
-            ids = encoder.encode_one(text, split)
-        except Exception as error:
-            raise_with_cause(error, engine, split, text=text)
-        if add_special:
-            ids = [*template.before, *ids, *template.after]
-        if len(ids) > self.model_max_length:
-            self._eventual_warn_about_too_long_sequence(ids, None, True)
-        return ids
-
-    def _call_plainly(self, engine: Engine, text: str, add_special: bool) -> BatchEncoding | None:
+    def _call_shortly(
+        self, engine: Engine, text: str, add_special: bool, options: dict[str, Any]
+    ) -> BatchEncoding | None:
         names = self.model_input_names
-        if "token_type_ids" in names and any(s.type_id for s in engine.template.slots(False)):
+        has_type_ids = "token_type_ids" in names
+        if has_type_ids and any(slot.type_id for slot in engine.template.slots(False)):
             return None
-        if (ids := self._encode_plainly(engine, text, add_special)) is None:
+        if (row := short_row(self, engine, text, add_special, options)) is None:
             return None
-        data = {"input_ids": ids}
-        if "token_type_ids" in names:
+        ids, spans, cut = row
+        data: dict[str, Any] = {"input_ids": ids}
+        if has_type_ids:
             data["token_type_ids"] = [0] * len(ids)
         if "attention_mask" in names:
             data["attention_mask"] = [1] * len(ids)
-        request = ((text,),), False, add_special, self.split_special_tokens
-        return self._result(data, LazyEncodings(engine, request, 1), 1, self._has_encodings)
-
-    @staticmethod
-    def _result(data: Any, encodings: LazyEncodings, texts: int, keeps: bool) -> BatchEncoding:
-        result = BatchEncoding(
-            None, encodings if keeps else None, None, False, texts if keeps else None
-        )
-        result.data = data
-        if keeps:
-            result.word_ids = encodings.word_ids
-        return result
+        if spans is not None:
+            data["offset_mapping"] = spans
+        request = ((text,),), False, add_special, self.split_special_tokens, False, cut
+        return _result(data, LazyEncodings(engine, request, 1), 1, self._has_encodings)
 
     def _call(
         self, engine: Engine, text: Any, pair: Any, options: dict[str, Any], is_target: bool = False
@@ -185,7 +178,7 @@ class EncodingMethods(TemplateMethods):
         if not request.sides[0]:  # the stock class fails on an empty batch
             fields = [*request.fields, *["overflow_to_sample_mapping"] * request.overflow]
             encodings = LazyEncodings(engine, request, 0)
-            result = self._result({name: [] for name in fields}, encodings, 1, keeps)
+            result = _result({name: [] for name in fields}, encodings, 1, keeps)
             return result.convert_to_tensors(request.tensors)
         try:
             has_offsets = for_masks or "offset_mapping" in request.fields
@@ -199,11 +192,11 @@ class EncodingMethods(TemplateMethods):
         lengths, data = rows.layout.listed_lengths, rows.data()
         if max(lengths) > self.model_max_length:
             limit, verbose = options.get("max_length"), options.get("verbose", True)
-            self._eventual_warn_about_too_long_sequence(range(max(lengths)), limit, verbose)
+            warn_of_length(self, max(lengths), limit, verbose)
         encodings = LazyEncodings(engine, request, len(lengths))
         if for_masks:
             encodings.only_offsets = rows.lists("offset_mapping")
-        result = self._result(data, encodings, len(request.sides), keeps)
+        result = _result(data, encodings, len(request.sides), keeps)
         if request.tensors is None or not any(type(field) is list for field in data.values()):
             return result
         return result.convert_to_tensors(request.tensors)
@@ -216,10 +209,8 @@ class EncodingMethods(TemplateMethods):
         steps = definition.target_post_processor if request.is_target else None
         steps = definition.post_processor if steps is None else steps
         backend.post_processor = stock_component("post_processor", steps)
-        twin = object.__new__(PreTrainedTokenizerFast)
-        twin.__dict__.update(self.__dict__, _tokenizer=backend)
         with without_panics():
-            result = twin(text, pair, **options)
+            result = call_as_stock_class(self, backend, text, pair, **options)
         if not (self._has_encodings and result.encodings):
             return result
         # The backend's words are its tokens, so our encodings stand in wherever they are the same.
@@ -227,5 +218,5 @@ class EncodingMethods(TemplateMethods):
         for ours in request, request._replace(truncation=None):
             if (rows := rows_of(engine, ours)) and rows.lists("input_ids") == found:
                 encodings = LazyEncodings(engine, ours, len(found))
-                return self._result(result.data, encodings, len(request.sides), True)
+                return _result(result.data, encodings, len(request.sides), True)
         return result

@@ -1,12 +1,12 @@
 """Texts to arrays of ids: write the stream, match it, and settle what its markers stand for."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..matching.lexicon import BOUNDARY_ID, STARTS_WORD, Finder, Ids, Matcher, lexicon_of
+from ..matching.lexicon import BOUNDARY_ID, STARTS_WORD, Finder, Ids, Matcher, bounds_of, lexicon_of
 from ..text.pipeline import NO_NUMBERS, Pipeline, Stream, Writer
 from ..text.seams import LEAD_IN, Seams
 from ..text.stock_writer import StockWriter
@@ -19,7 +19,6 @@ from .markers import (
     settle_ids,
 )
 
-_SHORT = 1 << 15  # characters
 _MIN_END = 1 << 13  # the fewest characters that are worth cutting from a long text
 _CHARS_PER_TOKEN = 8  # a generous first guess
 _CLOSING = 2  # bytes at the end of a stream of one text
@@ -64,14 +63,12 @@ class Encoder:
         return sizes
 
     def encode_one(self, text: str, split_special_tokens: bool) -> list[int]:
-        """The shortcut for one plain text, whose time is all overhead."""
-        if len(text) >= _SHORT:
-            return self.encode(Job([text]), split_special_tokens).ids.tolist()
+        """For one short text, whose time is all overhead."""
         if (stream := self._plain_stream([text.encode()])) is not None:
             ids = self.matcher.match_one(stream)
             if self._knows_all_text or max(ids, default=0) < BOUNDARY_ID:
                 return ids
-        return self._run(Job([text]), split_special_tokens, False).ids.tolist()
+        return self.encode_here(Job([text]), split_special_tokens, False).ids.tolist()
 
     def encode(
         self,
@@ -81,9 +78,12 @@ class Encoder:
         finish: Callable[[Job, Encoded], Encoded] | None = None,
     ) -> Encoded:
         """`finish` sees each part of a large job, on the thread that has encoded it."""
-        run = partial(self._run, split_special_tokens=split_special_tokens, places=places)
-        work = (lambda part: finish(part, run(part))) if finish else run
-        return run_in_parts(job, work, self.seams)
+
+        def run(part: Job) -> Encoded:
+            encoded = self.encode_here(part, split_special_tokens, places)
+            return finish(part, encoded) if finish else encoded
+
+        return run_in_parts(job, run, self.seams)
 
     def encode_ends(
         self, texts: Sequence[str], split_special_tokens: bool, count: int, side: str
@@ -93,7 +93,7 @@ class Encoder:
         if max(map(len, texts)) < 2 * size:
             return self.encode(Job(texts), split_special_tokens)
         ends = [self._encode_end(text, split_special_tokens, count, side, size) for text in texts]
-        return Encoded(np.concatenate(ends), np.cumsum([0, *map(len, ends)]))
+        return Encoded(np.concatenate(ends), bounds_of(map(len, ends)))
 
     def _encode_end(self, text: str, split: bool, count: int, side: str, size: int) -> Ids:
         while 2 * size <= len(text):
@@ -115,8 +115,17 @@ class Encoder:
     def _stream(self, texts: list[Any], continues: bool, split: bool, places: bool) -> Stream:
         lead_in = LEAD_IN.encode()
         texts = [lead_in + texts[0]] if continues else texts
-        plain = None if places else self._plain_stream(texts)
-        stream = Stream(plain) if plain else self.writer.write(texts, split, places)
+        pipeline = self._pipeline
+        # Origins follow from counting characters, unless several texts may have got a prefix.
+        counts = not pipeline.has_words and (len(texts) == 1 or not pipeline.prefixes)
+        plain = self._plain_stream(texts) if counts or not places else None
+        if plain is None:
+            stream = self.writer.write(texts, split, places)
+        elif places:
+            prefix = len(plain) - _CLOSING - len(texts[0]) if pipeline.prefixes else 0
+            stream = Stream(plain, origins=self._kind.origins_of(plain, prefix))
+        else:
+            stream = Stream(plain)
         if not continues:
             return stream
         lead = self._plain_stream([lead_in]) if plain else None
@@ -126,11 +135,11 @@ class Encoder:
     def _stream_of(self, text: str, continues: bool) -> bytes:
         return bytes(self._stream([text.encode()], continues, False, False).data[:-_CLOSING])
 
-    def _run(self, job: Job, split_special_tokens: bool, places: bool) -> Encoded:
+    def encode_here(self, job: Job, split_special_tokens: bool, places: bool) -> Encoded:
         """Encode one job on this thread."""
         texts = job.texts if job.part is None else [job.texts[0][job.part]]
         if not texts:
-            return Encoded(NO_NUMBERS.copy(), np.zeros(1, np.int64), np.empty((3, 0), np.int32))
+            return Encoded(NO_NUMBERS.copy(), np.zeros(1, np.int64), _NOWHERE)
         # This also turns away lone surrogates, which are no UTF-8.
         utf8 = list(texts if job.is_utf8 else map(str.encode, texts))  # type: ignore[arg-type]
         stream = self._stream(utf8, job.continues, split_special_tokens, places)
@@ -144,12 +153,14 @@ class Encoder:
             ids = ids[:count]
         if not places:
             return Encoded(ids, starts)
+        (firsts, stops, words), count = found, len(ids)
         if job.part is not None:
-            found[:2] += job.part.start - len(LEAD_IN) * job.continues
-        return Encoded(ids, starts, found[:, : len(ids)])
+            shift = job.part.start - len(LEAD_IN) * job.continues
+            firsts, stops = firsts[:count] + shift, stops[:count] + shift
+        return Encoded(ids, starts, (firsts[:count], stops[:count], words[:count]))
 
-    def _located(self, ids: Ids, stream: Stream) -> Any:
-        found = np.empty((3, len(ids)), np.int32)
+    def _located(self, ids: Ids, stream: Stream) -> tuple[Ids, Ids, Ids]:
+        found = np.empty_like(ids), np.empty_like(ids), np.empty_like(ids)
         self._kind.loop(locate_ids)(
             ids, self._key_sizes, stream.data, stream.origins, stream.added, *found
         )

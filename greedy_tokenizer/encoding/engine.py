@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 from tokenizers import Tokenizer
 
-from ..matching.lexicon import Matcher
+from ..matching.lexicon import Matcher, bounds_of
 from ..spec.components import SECTIONS
 from ..spec.definition import Definition
 from ..spec.template import Template
@@ -99,13 +99,13 @@ class Engine:
         with without_panics():
             rows = (backend.encode_batch if places else backend.encode_batch_fast)(list(texts))
         ids = np.fromiter(chain.from_iterable(row.ids for row in rows), np.int32)
-        encoded = Encoded(ids, np.cumsum([0, *map(len, rows)]))
+        encoded = Encoded(ids, bounds_of(map(len, rows)))
         if not places:
             return encoded
         spans = chain.from_iterable(row.offsets for row in rows)
         found = np.zeros((3, len(ids)), np.int32)
         found[:2] = np.fromiter(chain.from_iterable(spans), np.int32).reshape(-1, 2).T
-        return encoded._replace(places=found)
+        return encoded._replace(places=tuple(found))
 
     @cached_property
     def _shared_backend(self) -> Tokenizer:

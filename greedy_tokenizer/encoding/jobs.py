@@ -21,7 +21,7 @@ class Encoded(NamedTuple):
 
     ids: Ids
     starts: Positions
-    # On request, three rows: each token's first character, its stop, and its word, counted from 1.
+    # On request, three arrays: each token's first character, its stop, and its word (from 1).
     places: Any = None
 
 
@@ -70,7 +70,7 @@ class _Collector:
 
     def __init__(self, texts: int, chars: int) -> None:
         self._ids, self._starts = np.empty(0, np.int32), np.zeros(texts + 1, np.int64)
-        self._places: list[Ids] = []
+        self._places: list[Any] = []
         self._chars, self._texts_done, self._chars_done, self._filled = chars, 0, 0, 0
 
     def add(self, job: Job, result: Encoded) -> None:
@@ -89,12 +89,12 @@ class _Collector:
             self._keep_places(result.places, continues=job.part is not None and job.part.start > 0)
         self._filled = self._starts[-1] = stop
 
-    def _keep_places(self, places: Ids, continues: bool) -> None:
-        if continues:  # a seam lies between two words, so their count goes on
-            places[2] += self._places[-1][2, -1:].sum()
+    def _keep_places(self, places: Any, continues: bool) -> None:
+        if continues:  # the count of words goes on
+            places[2][:] += self._places[-1][2][-1:].sum()
         self._places.append(places)
 
     def result(self) -> Encoded:
         self._ids.resize(self._filled, refcheck=False)
-        places = np.concatenate(self._places, axis=1) if self._places else None
+        places = tuple(map(np.concatenate, zip(*self._places, strict=True))) or None
         return Encoded(self._ids, self._starts, places)

@@ -169,7 +169,9 @@ class Layout:
             raise CannotLayOutError
         self.lengths, self._width = self._windows[_LENGTH], 0
         if padding:
-            self._width = int(self.lengths.max() if padding.length is None else padding.length)
+            self._width = int(
+                max(self.lengths.tolist()) if padding.length is None else padding.length
+            )
             self._width += -self._width % int(padding.pad_to_multiple_of or 1)
             self.lengths = np.maximum(self.lengths, self._width)
         self.listed_lengths: list[int] = self.lengths.tolist()

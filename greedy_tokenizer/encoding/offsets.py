@@ -7,6 +7,7 @@ import numpy as np
 
 from ..matching.lexicon import Ids
 from ..spec.spelling import SPACE_LETTER
+from ..spec.template import Template
 from ..stock.model import BackendModel
 from ..text.patterns import WHITE_SPACE
 from ..text.pipeline import Pipeline
@@ -34,20 +35,20 @@ class Trimmer:
                 margins[token_id] = _BY_ITS_TEXT if token.lstrip or token.rstrip else _margins(text)
         return margins.T.copy()
 
-    def trimmed(
-        self, encoded: Encoded, texts: Sequence[str], keeps_prefix: list[bool], as_first: bool
+    def spans(
+        self, encoded: Encoded, texts: Sequence[str], template: Template, as_first: bool = False
     ) -> tuple[Ids, Ids]:
-        """Trims once for each entry of `keeps_prefix`, which spares one space before a first token.
-
-        With `as_first`, each token is trimmed as if it were the first of its window.
-        """
+        """With `as_first`, each token is trimmed as if it were the first of its window."""
+        firsts, stops, _ = encoded.places
+        if not template.trimming:
+            return firsts, stops
         leading, trailing = self._margins_by_id.take(encoded.ids, axis=1)
-        firsts, stops = encoded.places[:2]
         for at in (leading == _BY_ITS_TEXT).nonzero()[0].tolist():
             text = texts[encoded.starts.searchsorted(at, "right") - 1]
             leading[at], trailing[at] = _margins(text[firsts[at] : stops[at]])
-        for keeps in keeps_prefix:
-            spared = (leading == 1) & (as_first | (firsts == 0)) if keeps else 0
+        for step in template.trimming:
+            # A prefix space is spared before the first token.
+            spared = (leading == 1) & (as_first | (firsts == 0)) if step["add_prefix_space"] else 0
             firsts = np.minimum(firsts + leading - spared, stops)
             stops = np.where(stops >= trailing, np.maximum(stops - trailing, firsts), stops)
         return firsts, stops

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..matching.lexicon import Ids, Matcher, Positions
+from ..matching.lexicon import Ids, Matcher, Positions, bounds_of
 from ..spec.components import split
 from ..spec.definition import Definition
 from ..text.char_classes import codes_of
@@ -58,7 +58,7 @@ class SourceWords:
 
     def assign(self, encoded: Encoded, texts: Sequence[str], split_special_tokens: bool) -> None:
         word_starts, bounds = self._writer.word_starts(texts, split_special_tokens)
-        chars, codes = np.cumsum([0, *map(len, texts)]), codes_of("".join(texts))
+        chars, codes = bounds_of(map(len, texts)), codes_of("".join(texts))
         firsts, stops, words = encoded.places
         self._tools.loop(_assign_words)(
             encoded.starts, firsts, stops, chars, codes, _WHITE_CODES, bounds, word_starts, words

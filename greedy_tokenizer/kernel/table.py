@@ -27,6 +27,7 @@ _LEAF_BASE = 257  # shared by all leaves, and by no node that has children
 _NO_LABEL = 0xC0  # in no UTF-8 text
 NO_KEY = END_ID - 1
 _SEARCH_WINDOW = 512  # how far back to look for free slots: further is denser, and slower
+_LONE_WINDOW = 16  # the same after a lone child: slots that not even it could use are of little use
 _TOKEN, _PREVIOUS, _COUNT = range(3)
 
 
@@ -111,8 +112,8 @@ def _place(
                     fitted += 1
             if start + 1024 > len(label):
                 return False
-            if start - _SEARCH_WINDOW > free_from:
-                free_from = start - _SEARCH_WINDOW
+            behind = _SEARCH_WINDOW if children > 1 else _LONE_WINDOW - work[3, 0]
+            free_from = max(free_from, start - behind)
         base[node], taken[start] = start, 1
 
         for index in range(children):

@@ -37,12 +37,30 @@ _PADDING = bytes(SLACK)
 
 
 @compiled
-def _number_chars(data: Array, origins: Array) -> None:
-    number = -1
+def _number_chars(data: bytes, prefix: int, origins: Array) -> None:
+    number = 0
     for at in range(len(data)):
-        number += not is_tail(data[at])
+        number += (at > prefix) & (not is_tail(data[at]))
         origins[at] = number
         number = -1 if data[at] == END_BYTE else number
+
+
+def numbered_chars(data: bytes | bytearray, prefix: int = 0) -> Ids:
+    _number_chars(data, prefix, origins := np.empty(len(data), np.int32))
+    return origins
+
+
+@compiled
+def _list_words(origins: Array, pieces: Array, starts: Array, bounds: Array) -> None:
+    start = words = texts = 0
+    for piece in pieces:
+        stop, tag = piece >> TAG_BITS, piece & TAG_MASK
+        starts[words] = origins[start]
+        words += (tag <= TEXT) & (start < stop)
+        if tag == TEXT_END:
+            texts += 1
+            bounds[texts] = words
+        start = stop
 
 
 def _cutter(search: Search, match_tag: int, gap_tag: int) -> Stage:
@@ -85,10 +103,9 @@ class TextPass:
         self._needs_origins = any(step.first_only for step in pipeline.prefixes)
 
     def _prepared(self, texts: Sequence[Any], split_special_tokens: bool, tracks: bool) -> Prepared:
-        data = np.frombuffer(bytearray(END).join([*texts, _PADDING]), np.uint8)
-        origins = NO_NUMBERS
-        if tracks or self._needs_origins:
-            _number_chars(data, origins := np.empty(len(data), np.int32))
+        joined = bytearray(END).join([*texts, _PADDING])
+        data = np.frombuffer(joined, np.uint8)
+        origins = numbered_chars(joined) if tracks or self._needs_origins else NO_NUMBERS
         text = Prepared(data, origins, np.array([len(data) - SLACK << TAG_BITS | TEXT], np.int64))
         for stage in self._stages:
             text = stage(text, split_special_tokens)
@@ -100,10 +117,7 @@ class TextPass:
     def word_starts(
         self, texts: Sequence[str], split_special_tokens: bool
     ) -> tuple[Ids, Positions]:
-        _, origins, pieces = self._prepared(
-            list(map(str.encode, texts)), split_special_tokens, True
-        )
-        stops, tags = pieces >> TAG_BITS, pieces & TAG_MASK
-        starts = np.append(0, stops[:-1])
-        is_word = (tags <= TEXT) & (starts < stops)
-        return origins[starts[is_word]], np.append(0, is_word.cumsum()[tags == TEXT_END])
+        text = self._prepared([*map(str.encode, texts)], split_special_tokens, True)
+        starts, bounds = np.empty(len(text.pieces), np.int32), np.zeros(len(texts) + 1, np.int64)
+        _list_words(text.origins, text.pieces, starts, bounds)
+        return starts[: bounds[-1]], bounds

@@ -26,7 +26,7 @@ from .intrinsics import WIDTH, add_row, bit_count, bits_where, choose, likely, s
 from .lists import filled_lists
 from .literals import any_of_finder
 from .table import FELL, ROOT, build_table, write_pops
-from .text_pass import TextPass
+from .text_pass import TextPass, numbered_chars
 
 _LANES = 8
 _STRIDE = 520  # lanes a power of two apart would evict each other from the cache
@@ -171,3 +171,7 @@ class Kernel(Matcher):
     @staticmethod
     def text_pass(pipeline: Pipeline) -> Writer | None:
         return TextPass(pipeline) if pipeline.is_known else None
+
+    @staticmethod
+    def origins_of(stream: bytes, prefix: int) -> Ids:
+        return numbered_chars(stream, prefix)

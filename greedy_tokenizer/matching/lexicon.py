@@ -5,9 +5,9 @@ bytes that UTF-8 never uses, and comes back as ids above the largest vocabulary.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -36,6 +36,11 @@ STARTS_WORD = 2 * MAX_TOKENS
 
 _NOT_IN_UTF8 = re.compile(rb"[\xc0\xc1\xf5-\xff]")
 TAIL_BYTES = bytes(range(0x80, 0xC0))
+
+
+def bounds_of(sizes: Iterable[int]) -> Positions:
+    """Where things of these sizes start, and where the last one stops."""
+    return np.fromiter(accumulate(sizes, initial=0), np.int64)
 
 
 class Matcher:
@@ -73,6 +78,11 @@ class Matcher:
     def text_pass(pipeline: Any) -> Any:
         """A compiled writer of the stream for this pipeline, if there is one."""
         return None
+
+    @staticmethod
+    def origins_of(stream: bytes, prefix: int) -> Ids:
+        """With a text pass: each byte's character in its text. A prefix counts as the first."""
+        raise NotImplementedError
 
 
 class Lexicon:

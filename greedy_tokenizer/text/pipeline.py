@@ -79,5 +79,5 @@ class Pipeline:
 
     def plain_stream(self, texts: list[Any]) -> bytes:
         for prefix in self.prefixes:
-            texts = list(map(prefix.add_to, texts))
+            texts = [*map(prefix.add_to, texts)]
         return END.join([*texts, END])

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from tokenizers import AddedToken, Encoding, Tokenizer
 
-from ..matching.lexicon import ADDED, BOUNDARY, END, MARK, TAIL_BYTES, Ids, Positions
+from ..matching.lexicon import ADDED, BOUNDARY, END, MARK, TAIL_BYTES, Ids, Positions, bounds_of
 from ..spec.components import stock_tokenizer
 from ..spec.spelling import from_byte_level
 from .pipeline import Pipeline, Stream
@@ -77,4 +77,4 @@ class StockWriter:
         self, texts: Sequence[str], split_special_tokens: bool
     ) -> tuple[Ids, Positions]:
         rows = [[start for start, _ in self._words(t, split_special_tokens).offsets] for t in texts]
-        return np.fromiter(chain.from_iterable(rows), np.int32), np.cumsum([0, *map(len, rows)])
+        return np.fromiter(chain.from_iterable(rows), np.int32), bounds_of(map(len, rows))

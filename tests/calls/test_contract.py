@@ -44,6 +44,11 @@ def random_call(rng, draw_text):
             options.setdefault("max_length", 12)
     if rng.random() < 0.25:
         options["return_tensors"] = "np"
+    if rng.random() < 0.2:  # for the shortcut
+        cut = rng.choice(
+            [{}, {"truncation": True}, {"truncation": True, "max_length": rng.randint(0, 9)}]
+        )
+        return cut | {"text": draw_text(), "return_offsets_mapping": rng.random() < 0.5}
     in_words, batch = rng.random() < 0.2, rng.choice([0, 1, 4, 9, 9])
     options["is_split_into_words"] = in_words
 
@@ -74,7 +79,7 @@ def plain(value):
 
 
 def assert_same(ours, stock, call):
-    if ours[0].engine.plan.guarded_names:  # the backend's offsets stop short where text spells one
+    if ours[0].engine.plan._guarded_names:  # the backend's offsets stop short where text spells one
         call.pop("split_special_tokens", None)
     expected = outcome(stock, call)
     for tokenizer in ours:
