@@ -130,7 +130,7 @@ class Encoder:
             return stream
         lead = self._plain_stream([lead_in]) if plain else None
         size = len(lead or self.writer.write([lead_in], split, places).data) - _CLOSING
-        return Stream(memoryview(stream.data)[size:], stream.added, stream.origins[size:])
+        return stream._replace(data=memoryview(stream.data)[size:], origins=stream.origins[size:])
 
     def _stream_of(self, text: str, continues: bool) -> bytes:
         return bytes(self._stream([text.encode()], continues, False, False).data[:-_CLOSING])
@@ -145,7 +145,7 @@ class Encoder:
         stream = self._stream(utf8, job.continues, split_special_tokens, places)
         ids, starts = self.matcher.match(stream.data, len(texts))
         found = self._located(ids, stream) if places else _NOWHERE
-        if len(stream.added) or self._pipeline.has_words or not self._knows_all_text:
+        if len(stream.added) or stream.has_boundaries or not self._knows_all_text:
             settle = self._kind.loop(settle_ids)
             count = settle(ids, starts, stream.added, self._unknown_id, self._whole_words, *found)
             if count < 0:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..matching.lexicon import ADDED, MARK
+from ..matching.lexicon import ADDED, BOUNDARY, MARK
 from ..spec.vocabulary import Vocabulary
 from ..text.pipeline import Stream
 from ..text.steps import Prefix
@@ -153,10 +153,11 @@ class StreamWriter:
         marks_last = (_MARKS_LAST_BYTE if in_bytes else _MARKS_LAST_CHAR) * (kind == "suffix")
         max_chars = vocabulary.words.max_chars if kind == "prefix" else _ANY_LENGTH
         chunk = np.frombuffer(lead.ljust(CHUNK), np.uint8)
+        self._has_boundaries = BOUNDARY in lead
         self._rules = chunk, len(lead), marks_last, max_chars, in_bytes
 
     def __call__(self, text: Prepared) -> Stream:
         out, origins = text.with_room(len(text.data) + 3 * len(text.pieces))
         added = np.empty(3 * len(text.pieces), np.int32)
         size, listed = _write_stream(*self._rules, *text, out, origins, added)
-        return Stream(out[:size].data, added[:listed], origins)
+        return Stream(out[:size].data, added[:listed], origins, self._has_boundaries)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..matching.lexicon import BOUNDARY, END, Ids, Positions, lexicon_of
+from ..matching.lexicon import BOUNDARY, END, QUIET_BOUNDARY, Ids, Positions, lexicon_of
 from ..text.pipeline import NO_NUMBERS, Pipeline, Stream
 from ..text.steps import Prefix, Respell, Search, Substitute, TextStep
 from .compiling import Array, compiled
@@ -94,12 +94,14 @@ class TextPass:
             *([LiteralCutter(late)] if late else []),
             *_stages_of(steps),
         ]
-        lead = BOUNDARY * pipeline.has_words + prefix
-        # A space that no token has inside parts words by itself. Counting them needs the boundary.
-        parts_words = prefix and lexicon_of(pipeline.definition).only_starts_tokens(prefix)
-        self._write = [
-            StreamWriter(vocabulary, each) for each in (prefix if parts_words else lead, lead)
-        ]
+        # Words can be counted only by their boundaries. Where only ids are wanted, less will do.
+        lead = cheaper = BOUNDARY * pipeline.has_words + prefix
+        lexicon = lexicon_of(pipeline.definition)
+        if prefix and lexicon.only_starts_tokens(prefix):
+            cheaper = prefix
+        elif lexicon.covers_all_text:
+            cheaper = lead.replace(BOUNDARY, QUIET_BOUNDARY)
+        self._write = StreamWriter(vocabulary, cheaper), StreamWriter(vocabulary, lead)
         self._needs_origins = any(step.first_only for step in pipeline.prefixes)
 
     def _prepared(self, texts: Sequence[Any], split_special_tokens: bool, tracks: bool) -> Prepared:

@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from ..matching.lexicon import END_ID, Finder, Ids, Matcher, Positions
+from ..matching.lexicon import END_ID, QUIET_BOUNDARY, Finder, Ids, Matcher, Positions
 from ..text.pipeline import Pipeline, Writer
 from .compiling import Array, compiled, inlined, uint32, uint64
 from .intrinsics import WIDTH, add_row, bit_count, bits_where, choose, likely, scratch
@@ -143,7 +143,9 @@ def _match(
 
 class Kernel(Matcher):
     def __init__(self, keys: dict[bytes, int]) -> None:
-        self._match = _match.bound(tuple(build_table(keys)), b"", np.empty(0, np.int32), _UNUSED)
+        table = build_table(keys)
+        table.cells[QUIET_BOUNDARY[0]] &= ~np.uint64(FELL << 32)  # so its pop is never collected
+        self._match = _match.bound(tuple(table), b"", np.empty(0, np.int32), _UNUSED)
 
     def match(self, stream: bytes, texts: int) -> tuple[Ids, Positions]:
         out = np.empty(len(stream), np.int32)

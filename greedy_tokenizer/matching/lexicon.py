@@ -23,6 +23,7 @@ Positions = NDArray[np.int64]
 Finder = Callable[[bytes], Any]  # true if the bytes hold any of some needles
 
 END = b"\xff"  # closes a text; a stream has one more after its last text
+QUIET_BOUNDARY = b"\xfe"  # a boundary for which the kernel gives no id
 ADDED = b"\xfd"  # stands for an added token
 BOUNDARY = b"\xfc"  # comes before each word
 MARK = b"\xfb"  # comes before a word's last character, where tokens end in `</w>`
@@ -117,7 +118,8 @@ class Lexicon:
             if data.isascii() or not _NOT_IN_UTF8.search(data)
         }
         unknown = self._unknown_keys()
-        keys = unknown | {END: END_ID, ADDED: ADDED_ID, BOUNDARY: BOUNDARY_ID}
+        keys = unknown | {END: END_ID, ADDED: ADDED_ID}
+        keys |= dict.fromkeys([BOUNDARY, QUIET_BOUNDARY], BOUNDARY_ID)
         if self.words.kind == "none":
             return keys | tokens
         if self.words.kind == "suffix":

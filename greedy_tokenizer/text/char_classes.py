@@ -7,7 +7,7 @@ difference between Unicode versions can creep in.
 
 import sys
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,8 @@ def _remover(atom: str) -> Any:
 
 
 def _members(atom: str, first: int, page: str) -> NDArray[np.bool_]:
+    if len(atom) == 1:
+        return np.arange(first, first + PAGE) == ord(atom)
     if atom not in _AMONG_LETTERS:
         members = np.ones(PAGE, bool)
         members[codes_of(_remover(atom).normalize_str(page)) - first] = False
@@ -60,6 +62,7 @@ def _members(atom: str, first: int, page: str) -> NDArray[np.bool_]:
     return starts_word if stands_alone else ~follows_word
 
 
+@lru_cache(maxsize=1)  # two atoms in a row ask the same
 def _word_edges(kind: str, page: str) -> NDArray[np.bool_]:
     """Where words start and stop, with the page's characters at the odd places."""
     stock = stock_component("pre_tokenizer", [{"type": kind, "individual_digits": True}])

@@ -20,6 +20,7 @@ class Stream(NamedTuple):
     data: Any  # bytes, or an array of them
     added: Ids = NO_NUMBERS  # for each added token: its id, and its start and stop in its text
     origins: Ids = NO_NUMBERS  # on request: the character of its text that each byte comes from
+    has_boundaries: bool = False
 
 
 class Writer(Protocol):

@@ -61,7 +61,9 @@ class StockWriter:
                     added += [self._added[number - 1][0], 0, 0]
                 parts.append(ADDED if number else self._marked(word))
             parts.append(END)
-        return Stream(b"".join([*parts, END]), np.array(added, np.int32))
+        return Stream(
+            b"".join([*parts, END]), np.array(added, np.int32), has_boundaries=self._has_words
+        )
 
     def _marked(self, word: str) -> bytes:
         rule = self._definition.vocabulary.words
