@@ -40,7 +40,8 @@ def encode_listed(
     finish = partial(_with_edges, engine, before, after)
 
     def strings() -> list[Any]:
-        return [str(text, "utf-8") if job.is_utf8 else text for text in texts]  # type: ignore[call-overload]
+        given: Sequence[Any] = texts
+        return [str(text, "utf-8") if job.is_utf8 else text for text in given]
 
     try:
         if engine.encoder is None:

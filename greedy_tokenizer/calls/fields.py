@@ -10,6 +10,7 @@ from ..encoding.engine import Engine
 from ..encoding.jobs import Encoded
 from ..encoding.layout import CannotLayOutError, Layout
 from ..matching.lexicon import Ids, bounds_of
+from ..text.pipeline import NO_NUMBERS
 from .lists import constant_rows, number_rows, optional_rows, span_rows
 from .request import InputTypeError, Request
 
@@ -35,7 +36,10 @@ class Rows:
             self._encoded, starts = self._encode_words(offsets, words)
         else:
             self._encoded = self._encode(offsets, words)
-            starts, self._words = self._encoded.starts, words and self._encoded.places[2]
+            starts, self._words = (
+                self._encoded.starts,
+                self._encoded.places[2] if words else NO_NUMBERS,
+            )
         slots = template.slots(len(sides) == 2, request.add_special_tokens)
         self.layout = Layout(
             engine.tools, starts, slots, len(sides), cut, request.padding, request.overflow

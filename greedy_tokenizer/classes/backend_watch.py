@@ -22,7 +22,9 @@ _LARGE = normalizers.Precompiled, decoders.Sequence
 class BackendWatch:
     def __init__(self, backend: Tokenizer) -> None:
         self.backend, self._was_edited = backend, True
-        self._source_steps, self._marks, self._handles = 0, [], []  # type: ignore[var-annotated]
+        self._source_steps = 0
+        self._marks: list[Any] = []
+        self._handles: list[Any] = []  # kept, so that no new component gets an old one's address
         # By weak reference, because tokenizers 0.22 never frees a backend that refers to itself.
         for name in _EDITING_METHODS:
             setattr(backend, name, _noticed(weakref.ref(self), name))
@@ -42,7 +44,7 @@ class BackendWatch:
         marks = [
             shared_part(model),
             len(steps),
-            *map(model.__getattribute__, _settings(type(model))),
+            *map(model.__getattribute__, _settings(model.__class__)),
         ]
         small = [*_steps_in(backend.normalizer), backend.post_processor, backend.decoder]
         small += steps[: self._source_steps]

@@ -36,7 +36,7 @@ def _by_name(method: Callable[..., Any], given: tuple[Any, ...], options: dict[s
 
 def _stock_method(name: str) -> Callable[..., Any]:
     """transformers 5 has dropped two, whose options were in the order of a call's."""
-    return getattr(PreTrainedTokenizerBase, name, PreTrainedTokenizerBase.__call__)  # type: ignore[no-any-return]
+    return getattr(PreTrainedTokenizerBase, name, PreTrainedTokenizerBase.__call__)
 
 
 def _result(data: dict[str, Any], encodings: LazyEncodings, texts: int, keeps: bool) -> Any:

@@ -19,6 +19,7 @@ Inlinable = TypeVar("Inlinable", bound=Callable[..., Any])
 Array = np.ndarray
 
 # Unsigned indices spare numba's check for negative ones.
+int64: Callable[[Any], int] = numba.int64
 uint32: Callable[[Any], int] = numba.uint32
 uint64: Callable[[Any], int] = numba.uint64
 

@@ -87,7 +87,7 @@ def _kind_at(classes: Array, masks: Array, data: Array, at: int, unlearned: Arra
     char_class = classes[char_at(data, at)[0]]
     if char_class == UNLEARNED:
         unlearned[0] = 1
-    return masks[char_class]  # type: ignore[no-any-return]
+    return masks[char_class]
 
 
 @compiled

@@ -15,7 +15,7 @@ import numpy as np
 from ..matching.lexicon import END
 from ..spec.vocabulary import MAX_TOKENS
 from ..text.pipeline import NO_NUMBERS
-from .compiling import Array, inlined, uint64
+from .compiling import Array, inlined, int64, uint64
 from .intrinsics import CHUNK, WIDTH, copy_chunk, likely
 
 # Lower tags are the ids of added tokens. `MATCHED` text is about to be replaced.
@@ -43,7 +43,7 @@ class Prepared(NamedTuple):
 
 @inlined
 def piece_of(stop: int, tag: int) -> int:
-    return np.int64(stop) << TAG_BITS | np.int64(tag)  # type: ignore[return-value]
+    return int64(stop) << TAG_BITS | int64(tag)
 
 
 @inlined

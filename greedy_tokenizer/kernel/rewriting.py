@@ -6,7 +6,7 @@ from ..matching.lexicon import ADDED, BOUNDARY, MARK
 from ..spec.vocabulary import Vocabulary
 from ..text.pipeline import Stream
 from ..text.steps import Prefix
-from .compiling import Array, compiled, uint64
+from .compiling import Array, compiled, int64, uint64
 from .intrinsics import CHUNK, choose, copy_chunk, likely
 from .pieces import (
     DROPPED,
@@ -116,7 +116,7 @@ def _write_stream(
         elif tag == TEXT and start < stop:
             for byte in lead[:lead_size]:
                 written = put_byte(byte, origins, start, out, out_origins, written)
-            chars = np.int64(stop - start)
+            chars = int64(stop - start)
             if chars > max_chars and not in_bytes:
                 for at in range(start, stop):
                     chars -= is_tail(data[at])
@@ -141,7 +141,7 @@ def _write_stream(
                 listed += 3
         start = stop
     out[written] = END_BYTE
-    return np.int64(written) + 1, listed  # type: ignore[return-value]
+    return int64(written) + 1, listed
 
 
 class StreamWriter:

@@ -16,7 +16,7 @@ from ..text.machine import (
     NEXT_PIECE_STATE,
     Machine,
 )
-from .compiling import Array, compiled, uint64
+from .compiling import Array, compiled, int64, uint64
 from .intrinsics import likely
 from .literals import learning
 from .pieces import TAG_BITS, TAG_MASK, TEXT, Prepared, char_at, piece_of, stop_of
@@ -59,10 +59,10 @@ def _split_pieces(
                 return -1
             at, state = stop_of(out[count]), uint64(NEXT_PIECE_STATE)
             if out[count] & TAG_MASK == _GAP_TO_JOIN:
-                count -= uint64(np.int64(count) == last_gap + 1)
-                out[count], last_gap = piece_of(at, TEXT), np.int64(count)
+                count -= uint64(int64(count) == last_gap + 1)
+                out[count], last_gap = piece_of(at, TEXT), int64(count)
             count += uint64(1)
-    return np.int64(count)  # type: ignore[return-value]
+    return int64(count)
 
 
 @lru_cache(maxsize=64)

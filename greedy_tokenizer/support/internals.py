@@ -30,7 +30,7 @@ def call_as_stock_class(tokenizer: Any, backend: Any, *texts: Any, **options: An
 
 def length_strategies(tokenizer: Any, options: dict[str, Any]) -> tuple[Any, Any, Any]:
     """How to pad, how to truncate, and to what length, with transformers' own checks."""
-    return tokenizer._get_padding_truncation_strategies(**options)[:3]  # type: ignore[no-any-return]
+    return tokenizer._get_padding_truncation_strategies(**options)[:3]
 
 
 def warn_of_length(

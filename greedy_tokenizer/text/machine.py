@@ -55,7 +55,7 @@ class Machine:
         # A run that did not reach the end is skipped whole, or the time would be quadratic.
         gaps = [(branch[0], IS_GAP) for branch in branches if branch[1:] == (r"\z",)]
         later = (*self._matches, *gaps, ("any", "no start", IS_GAP))
-        self._states = [("first", *anchored, *later), later]
+        self._states: list[Any] = [("first", *anchored, *later), later]
         self._moves: dict[tuple[int, int], tuple[int, int]] = {}
         self.classes = CharClasses(self._atoms)
         self.tables = tuple(np.zeros((2, MAX_CLASSES * MAX_STATES), np.uint8))
