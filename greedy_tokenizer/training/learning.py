@@ -3,7 +3,7 @@
 Each round matches it with the tokens so far, and keeps the best of the old tokens and of the pairs
 of neighbours. Their *worth* is the number of tokens that they save:
 
-    the text `abc abc abd`     matched as    old tokens, pairs and their worth
+    the words abc, abc, abd    matched as    old tokens, pairs and their worth
     round 1                    a b c ...     ab 3, bc 2, bd 1
     round 2, with ab           ab c ...      ab 3, abc 2, abd 1
     round 3, with abc, abd     abc ...       ab 0, abc 2, abd 1
@@ -19,7 +19,7 @@ from ..kernel.compiling import Array
 from ..kernel.walk import Kernel
 from ..matching.lexicon import END, Ids, Positions
 from .counting import count, kernel_for
-from .runs import FIRST_IN_BLOCK, Runs, distinct_runs
+from .runs import Runs, distinct_runs
 from .sampling import BLOCK_BYTES
 from .word_rule import may_be_token
 
@@ -28,8 +28,6 @@ _GROWTH = 1.5
 _LAST_SIZES = 1.25, 1.1, 1, 1
 # Up to this share of the size, tokens are common enough to be found in a part of the text.
 _EARLY_SIZE, _EARLY_TEXT, _MIN_EARLY_BLOCKS = 0.6, 0.125, 256
-# A pair that only one block has is seldom seen again, so it is not worth an old token's place.
-_IN_TWO_BLOCKS = 2 * FIRST_IN_BLOCK
 
 
 def learn(
@@ -43,29 +41,22 @@ def learn(
     while goals[0] > len(fixed) * _GROWTH:
         goals.insert(0, int(goals[0] / _GROWTH))
 
-    tokens = fixed
+    tokens, before = fixed, 0
     for done, goal in enumerate(goals, 1):
         batches = early if goal < size * _EARLY_SIZE else everything
-        tokens = _round(tokens, len(fixed), batches, goal, _IN_TWO_BLOCKS)
+        tokens = _round(tokens, len(fixed), batches, goal)
         show_progress(done / len(goals))
-
-    # A small text leaves places free. Fill them, in the end with rare pairs too.
-    for min_worth in _IN_TWO_BLOCKS, 1:
-        before = 0
-        while before < len(tokens) < size:
-            before, tokens = len(tokens), _round(tokens, len(tokens), everything, size, min_worth)
+    while before < len(tokens) < size:  # a small text offers few pairs in each round
+        before, tokens = len(tokens), _round(tokens, len(fixed), everything, size)
     return tokens
 
 
-def _round(
-    tokens: list[bytes], fixed: int, batches: list[Runs], size: int, min_worth: int
-) -> list[bytes]:
+def _round(tokens: list[bytes], fixed: int, batches: list[Runs], size: int) -> list[bytes]:
     """The first `fixed` tokens, and the best of the others and of the pairs."""
     kernel = kernel_for(tokens)
     counts = count(kernel, len(tokens), batches)
     worths = counts.tokens[fixed:] * _extra_tokens_without(tokens, fixed, kernel)
-    old = _highest_first(worths)
-    pairs = _highest_first(counts.pairs)[: np.count_nonzero(counts.pairs >= min_worth)]
+    old, pairs = _highest_first(worths), _highest_first(counts.pairs)
 
     room, new = size - fixed, list[bytes]()
     old_ones_ahead = np.searchsorted(-worths[old], -counts.pairs[pairs], "right")

@@ -23,7 +23,7 @@ from .sampling import BLOCK_BYTES
 from .word_rule import may_touch
 
 # A run that is spread over many blocks is likelier to come again than one that one page repeats.
-FIRST_IN_BLOCK, _AGAIN_IN_BLOCK = 3, 1
+_FIRST_IN_BLOCK, _AGAIN_IN_BLOCK = 3, 1
 # When the table is full, it starts afresh. Some runs are then listed twice, which only costs time.
 _TABLE_RUNS, _TABLE_BYTES = 2**21, 2**26
 _BATCH_BYTES = 2**18
@@ -85,7 +85,7 @@ def _fill_table(
                 stream[written], written = _END, written + 1
                 runs[found, _PLACE], runs[found + 1, _START], found = place, written, found + 1
             is_again = slot["last_block"] == number + 1
-            slot["weight"] += choose(is_again, _AGAIN_IN_BLOCK, FIRST_IN_BLOCK)
+            slot["weight"] += choose(is_again, _AGAIN_IN_BLOCK, _FIRST_IN_BLOCK)
             slot["hash"], slot["last_block"] = hashes[run], number + 1
     return len(blocks), found
 

@@ -67,7 +67,8 @@ def train_on_stream(
     if not 0 < sample_bytes <= MAX_SAMPLE_BYTES:
         raise ValueError(f"sample_bytes must be from 1 to {MAX_SAMPLE_BYTES:,}")
 
-    sample = draw_sample(stream, sample_bytes, seed, list(bare.get_added_vocab()))
+    special = [text for text in bare.get_added_vocab() if not _is_plain_text(text)]
+    sample = draw_sample(stream, sample_bytes, seed, special)
     if not sample.blocks:
         raise ValueError("there is no text to train on")
     tokens = learn(sample.blocks, fixed, len(fixed) + vocab_size - len(bare), show_progress)
