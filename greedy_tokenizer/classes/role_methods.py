@@ -9,22 +9,22 @@ from transformers import PreTrainedTokenizerBase
 
 from ..spec.roles import stays_ordinary
 from ..spec.vocabulary import check_id
+from ..support.internals import ROLE_RECORDS
 from .vocabulary_methods import VocabularyMethods
 
 _ROLE_IDS = "_token_id", "_tokens_ids"
-_ROLE_RECORDS = "_special_tokens_map", "_extra_special_tokens"  # transformers' own
 
 
 class RoleMethods(VocabularyMethods):
     def __getattr__(self, name: str) -> Any:
-        value = super().__getattr__(name)
-        if not name.endswith(_ROLE_IDS):
-            return value
-        role = getattr(self, name.rpartition("_")[0])
+        role = name.rpartition("_")[0]
+        if not (name.endswith(_ROLE_IDS) and self._is_role(role)):
+            return super().__getattr__(name)
+        text = getattr(self, role)
         return (
-            self._ids_of_texts([role])[0]
-            if isinstance(role, str)
-            else role and self._ids_of_texts(role)
+            self._ids_of_texts([text])[0]
+            if isinstance(text, str)
+            else text and self._ids_of_texts(text)
         )
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -49,7 +49,7 @@ class RoleMethods(VocabularyMethods):
             if role.endswith("_token") and self._is_role(role) and isinstance(token, str)
             if stays_ordinary(definition, token)
         }
-        roles = deepcopy({name: vars(self)[name] for name in _ROLE_RECORDS if name in vars(self)})
+        roles = deepcopy({name: vars(self)[name] for name in ROLE_RECORDS if name in vars(self)})
         edge_ids = dict(self._state.role_ids)
         try:
             count: int = super().add_special_tokens(given, *args, **kwargs)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
+from ..support.internals import RAY_DASHBOARD_START, RAY_IS_CLUSTER
 from ..support.threads import thread_count
 from .shards import EncodedShard, Recipe, Shard, encode_shard
 
@@ -29,8 +30,8 @@ def _connected(address: str, workers: int) -> Iterator[None]:
         # Even with the dashboard and usage reports off, Ray starts the dashboard's process, and
         # that asks the cloud providers' metadata services where it runs. No option stops it.
         with (
-            patch("ray._private.node.Node.start_api_server"),
-            patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
+            patch(RAY_DASHBOARD_START),
+            patch(RAY_IS_CLUSTER, False),
         ):
             ray.init(
                 "local",

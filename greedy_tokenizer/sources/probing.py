@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from ..spec.components import SECTIONS
+from ..support.internals import TARGET_SWITCH
 
 
 @contextmanager
@@ -37,7 +38,7 @@ def borrowed(tokenizer: Any) -> Iterator[Any]:
 
 def has_target_mode(tokenizer: Any) -> bool:
     """Whether `text_target=` can give other ids than `text=`."""
-    return any("_switch_to_target_mode" in vars(kind) for kind in own_classes(tokenizer))
+    return any(TARGET_SWITCH in vars(kind) for kind in own_classes(tokenizer))
 
 
 def own_classes(tokenizer: Any) -> list[type]:

@@ -11,6 +11,7 @@ from ..spec.definition import Added
 from ..storage.files import StrPath, read_json, read_text
 from ..storage.loading import blaming
 from ..storage.settings import special_tokens_in
+from ..support.internals import NONE_IF_MISSING
 from .formats.vocab_file import VocabFile, chat_setting
 from .vocab_files import read_vocab_file
 
@@ -61,9 +62,7 @@ def _rwkv_folder(name: StrPath, kwargs: dict[str, Any]) -> Path | None:
     hub = {option: kwargs[option] for option in _HUB_OPTIONS if option in kwargs}
     subfolder = kwargs.get("subfolder") or ""
     folder = Path(name, subfolder)
-    fetch = partial(
-        cached_file, name, subfolder=subfolder, _raise_exceptions_for_missing_entries=False, **hub
-    )
+    fetch = partial(cached_file, name, subfolder=subfolder, **NONE_IF_MISSING, **hub)
     if (config := fetch(_CONFIG)) is None:
         return folder if any(folder.glob("rwkv_vocab*.txt")) else None
     if "rwkv" not in ".".join(_wrapper_of(read_json(config))).lower():

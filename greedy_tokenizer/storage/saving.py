@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from ..support.internals import processor_class_of
 from .code_files import AUTO_MAP, code_files
 from .files import MAX_FILE_BYTES
 from .saved_format import saved_form
@@ -38,7 +39,7 @@ def saved_files(tokenizer: Any, prefix: str = "", jinja_files: bool = True) -> d
     texts = _chat_files(config, jinja_files)
     if config["clean_up_tokenization_spaces"] and document["model"]["type"] == "BPE":
         config["clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output"] = True
-    if processor_class := tokenizer._processor_class:
+    if processor_class := processor_class_of(tokenizer):
         config["processor_class"] = processor_class
     auto_map = config.get("auto_map")  # a processor has an entry of its own there
     config |= _NOT_FOR_MODEL_CLASSES | {

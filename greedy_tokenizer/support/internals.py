@@ -1,9 +1,20 @@
-"""All that we use of other libraries without their promise, so that there is one place to mend."""
+"""All that we use of other libraries without their promise, so that there is one place to mend.
+
+The exceptions are the private methods that our classes override, such as `_add_tokens`, and what
+the kernel's `compiling` and `intrinsics` ask of numba.
+"""
 
 import ctypes
 from typing import Any
 
 from transformers import BatchEncoding, PreTrainedTokenizerFast
+
+ROLE_RECORDS = "_special_tokens_map", "_extra_special_tokens"  # a tokenizer's attributes
+TARGET_SWITCH = "_switch_to_target_mode"  # a method of the classes that have a target template
+NONE_IF_MISSING = {"_raise_exceptions_for_missing_entries": False}  # for `cached_file`
+TIKTOKEN_RANKS = "_mergeable_ranks"
+RAY_DASHBOARD_START = "ray._private.node.Node.start_api_server"
+RAY_IS_CLUSTER = "ray._private.ray_constants.ENABLE_RAY_CLUSTER"
 
 
 def shared_part(handle: Any) -> bytes:
@@ -15,14 +26,14 @@ def shared_part(handle: Any) -> bytes:
     return ctypes.string_at(id(handle) + object.__basicsize__, 16)
 
 
-def batch_encoding(data: dict[str, Any], encodings: Any, texts: int | None) -> BatchEncoding:
+def batch_encoding(data: dict[str, Any], encodings: Any, texts: int | None) -> Any:
     """Its constructor takes longer than encoding a short text does."""
     result = object.__new__(BatchEncoding)
     result.data, result._encodings, result._n_sequences = data, encodings, texts
     return result
 
 
-def call_as_stock_class(tokenizer: Any, backend: Any, *texts: Any, **options: Any) -> BatchEncoding:
+def call_as_stock_class(tokenizer: Any, backend: Any, *texts: Any, **options: Any) -> Any:
     twin = object.__new__(PreTrainedTokenizerFast)
     twin.__dict__.update(tokenizer.__dict__, _tokenizer=backend)
     return twin(*texts, **options)
@@ -37,3 +48,23 @@ def warn_of_length(
     tokenizer: Any, length: int, limit: int | None = None, verbose: bool = True
 ) -> None:
     tokenizer._eventual_warn_about_too_long_sequence(range(length), limit, verbose)
+
+
+def processor_class_of(tokenizer: Any) -> str | None:
+    return tokenizer._processor_class
+
+
+def tiktoken_parts(encoding: Any) -> tuple[dict[bytes, int], dict[str, int], str]:
+    """The ranks, the special tokens and the word pattern."""
+    return encoding._mergeable_ranks, encoding._special_tokens, encoding._pat_str
+
+
+def checking_gguf_reader(gguf: Any) -> Any:
+    class Reader(gguf.GGUFReader):
+        def _get(self, offset: int, dtype: Any, count: int = 1, **options: Any) -> Any:
+            # Or else it would read a damaged array on past the end of the file, for ever.
+            if len(values := super()._get(offset, dtype, count, **options)) < count:
+                raise ValueError("it ends too soon")
+            return values
+
+    return Reader

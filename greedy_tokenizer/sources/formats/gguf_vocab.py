@@ -7,6 +7,7 @@ from typing import Any
 
 from ...spec.definition import Added
 from ...storage.settings import NAMED_ROLES
+from ...support.internals import checking_gguf_reader
 from ..documents import Source
 from .vocab_file import VocabFile, chat_setting, source_of_bytes
 
@@ -33,15 +34,8 @@ def gguf_package() -> Any:
 
 
 def open_gguf(path: Path) -> Any:
-    class Reader(gguf_package().GGUFReader):  # type: ignore[misc]
-        def _get(self, offset: int, dtype: Any, count: int = 1, **options: Any) -> Any:
-            # Or else it would read a damaged array on past the end of the file, for ever.
-            if len(values := super()._get(offset, dtype, count, **options)) < count:
-                raise ValueError("it ends too soon")
-            return values
-
     try:
-        return Reader(path)
+        return checking_gguf_reader(gguf_package())(path)
     except (ValueError, IndexError, KeyError) as error:
         raise ValueError(f"{path} is not a GGUF file, or is cut short: {error}") from None
 
