@@ -33,7 +33,7 @@ def test_the_readmes_first_command(command, tmp_path, monkeypatch):
     calls = re.findall(r"\.venv/bin/greedy-tokenizer ([^&\n]+)", PAGES[0].read_text("utf-8"))
     outcomes = [command(*shlex.split(call)) for call in calls]
     assert [outcome.code for outcome in outcomes] == [0, 0]
-    assert outcomes[1].out.startswith("Hello[15496]  world[995]")
+    assert outcomes[1].out.startswith(" callback[23838] s[82]")
 
 
 def test_links_lead_somewhere():
