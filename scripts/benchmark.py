@@ -5,18 +5,24 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks import corpus_job, interfaces, one_offs
+from benchmarks import corpus_job, interfaces, one_offs, training
 from benchmarks.report import Result, draw_chart, print_tables
 
-SECTIONS = ("interfaces", "mocks", "one-offs", "corpus")
+SECTIONS = {
+    "interfaces": interfaces.run_interfaces,
+    "mocks": interfaces.run_mocks,
+    "one-offs": one_offs.run,
+    "corpus": corpus_job.run,
+    "training": training.run,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, help="UTF-8 text")
-    parser.add_argument("--gt", required=True, metavar="PYTHON", help="has tokenizers-gt")
-    parser.add_argument("--tokenizers-1", required=True, metavar="PYTHON", help="has tokenizers 1")
-    parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
+    parser.add_argument("--gt", metavar="PYTHON", help="has tokenizers-gt")
+    parser.add_argument("--tokenizers-1", metavar="PYTHON", help="has tokenizers 1")
+    parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS))
     parser.add_argument(
         "--vocabularies",
         nargs="+",
@@ -29,12 +35,15 @@ def main() -> None:
     parser.add_argument("--json", type=Path, help="write every measurement here")
     parser.add_argument("--chart", type=Path, help="draw the ratios here")
     args = parser.parse_args()
+    if "interfaces" in args.sections and not args.gt:
+        parser.error("the section interfaces needs --gt")
+    if {"interfaces", "mocks"}.intersection(args.sections) and not args.tokenizers_1:
+        parser.error("the sections interfaces and mocks need --tokenizers-1")
 
     results: list[Result] = []
     with tempfile.TemporaryDirectory() as scratch:
-        runners = interfaces.run_interfaces, interfaces.run_mocks, one_offs.run, corpus_job.run
-        for section, run in zip(SECTIONS, runners, strict=True):
-            for result in run(args, Path(scratch)) if section in args.sections else ():
+        for section in args.sections:
+            for result in SECTIONS[section](args, Path(scratch)):
                 result.log()
                 results.append(result)
     print_tables(results)

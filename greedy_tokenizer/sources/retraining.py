@@ -52,15 +52,18 @@ def train(
             "training found no tokens: the iterator has no text, or vocab_size is too small"
         )
     spelling: Spelling = "byte-level" if vocabulary.needs_byte_backend else "text"
+    learned = Vocabulary(tokens, spelling, words)
     trained = replace(
-        definition, vocabulary=Vocabulary(tokens, spelling, words), added={}, unknown_id=None
+        definition, vocabulary=learned, added={}, unknown_id=None, retired=frozenset()
     )
     trained = trained.with_tokens(special)
     ids = {i: trained.id_of(new_names.get(name, name)) for i, name in enumerate(definition.tokens)}
     new_ids = {old: new for old, new in ids.items() if new is not None}
-    return replace(
-        trained, post_processor=renumbered(definition.post_processor, new_ids, trained.tokens)
+    template, target = (
+        None if steps is None else renumbered(steps, new_ids, trained.tokens)
+        for steps in (definition.post_processor, definition.target_post_processor)
     )
+    return replace(trained, post_processor=template or [], target_post_processor=target)
 
 
 def _with_words(definition: Definition) -> list[Step]:

@@ -1,4 +1,5 @@
-"""Trains a vocabulary for greedy matching, by matching. It never travels.
+"""Trains a vocabulary for greedy matching, by matching. It may import `corpus` and the layers
+below it.
 
 Text flows through `texts` (to one stream of UTF-8), `sampling`, `runs` (what is distinct in the
 sample) and `learning`, which calls on `counting`. `word_rule` says what may be a token.

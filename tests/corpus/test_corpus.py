@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from itertools import pairwise
+from unittest.mock import Mock
 
 import numpy as np
 import pyarrow as pa
@@ -284,7 +285,7 @@ def test_an_interruption_between_the_last_renames(encode, expected, tmp_path, mo
 def test_resuming_with_the_output_among_the_inputs(encode, expected, tmp_path, monkeypatch):
     (tmp_path / "a.jsonl").write_bytes(GOOD)
     with monkeypatch.context() as patch:
-        patch.setattr(output.Output, "finish", lambda _: signal.raise_signal(signal.SIGINT))
+        patch.setattr(output.Output, "finish", Mock(side_effect=KeyboardInterrupt))
         assert encode("**", None).code == 130
     assert "Resuming" in encode("**", None).err
     assert read_output(tmp_path / "out") == expected(["fine"] * 40)

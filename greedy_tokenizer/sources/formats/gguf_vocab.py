@@ -29,7 +29,7 @@ def gguf_package() -> Any:
         return import_module("gguf")
     except ImportError:
         raise ImportError(
-            "GGUF files need an extra: pip install 'greedy-tokenizer[gguf]'"
+            "GGUF files need the gguf package: install the extra greedy-tokenizer[gguf]"
         ) from None
 
 
