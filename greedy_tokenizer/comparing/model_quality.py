@@ -30,9 +30,10 @@ class Scorer:
             raise ValueError(f"{name} has {known:,} embeddings, but the tokenizer has {size:,} ids")
         self.window = min(getattr(config, "max_position_embeddings", _MAX_WINDOW), _MAX_WINDOW) - 1
         starts = [getattr(config, f"{role}_token_id", None) for role in ("bos", "eos")]
-        self.start_id = next((token_id for token_id in starts if isinstance(token_id, int)), None)
-        if self.start_id is None:
+        start_id = next((token_id for token_id in starts if isinstance(token_id, int)), None)
+        if start_id is None:
             raise ValueError(f"{name} has no BOS or EOS token to predict a first token from")
+        self.start_id = start_id
 
     def bits(self, ids: list[int]) -> float:
         model, nats = self._model.eval(), 0.0

@@ -18,6 +18,8 @@ MAX_SAMPLE_ROLES = 16
 
 # Today's date is not the template's own text, and must not decide a tokenizer's ids.
 _WITHOUT_DATE = "{% macro strftime_now(format) %}1{% endmacro %}\n"
+# Templates for tools and for retrieval fail without these. Others would describe them.
+_EMPTY_LISTS: dict[str, Any] = {"tools": [], "documents": []}
 _TESTED_ROLE = re.compile(r"""role\W{0,4}==\s*['"](\w+)['"]""")
 
 
@@ -35,7 +37,7 @@ def _samples_of(template: str, special_tokens: dict[str, Any]) -> list[str]:
 
     def write(roles: list[str], prompts: bool) -> str:
         chat = [{"role": role, "content": "I"} for role in roles]
-        for lists in {}, {"tools": [], "documents": []}:  # templates for tools need the lists
+        for lists in {}, _EMPTY_LISTS:
             try:
                 (text,), _ = render_jinja_template(
                     [chat],
