@@ -38,8 +38,7 @@ class LazyEncodings(Sequence[Encoding]):
     def __init__(self, engine: Engine, request: tuple[Any, ...], count: int) -> None:
         """`request` may be a plain tuple of the first fields, which is quicker to make."""
         self._engine, self._given, self._count = engine, request, count
-        self._known: dict[tuple[bool, ...], _Fields] = {}
-        self._made: dict[int, Encoding] = {}
+        self._known: dict[Any, Any] = {}  # fields by what they have, and encodings by their row
 
     def _fields(
         self, offsets: bool = False, words: bool = False, overflow: bool = False
@@ -74,11 +73,11 @@ class LazyEncodings(Sequence[Encoding]):
             return [self[row] for row in rows]
         if self.only_offsets is not None:
             return _Offsets(self.only_offsets[rows])
-        if rows not in self._made:
+        if rows not in self._known:
             encoding = Encoding()
             encoding.__setstate__(json.dumps(self._state_of(rows)).encode())
-            self._made[rows] = encoding
-        return self._made[rows]
+            self._known[rows] = encoding
+        return self._known[rows]
 
     def _state_of(self, row: int) -> dict[str, Any]:
         """The first row of an input lists the others as its overflow, asked for or not."""

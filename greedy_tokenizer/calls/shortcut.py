@@ -13,6 +13,7 @@ from ..support.internals import warn_of_length
 from .failures import raise_with_cause
 
 _OPTIONS_TAKEN = {"truncation", "max_length", "return_offsets_mapping"}
+_TAKEN_IF_OFF = {"padding", "return_tensors", "sanitize_control_tokens"}  # as chats pass them
 _MAX_CHARS = 1 << 13  # from here on, it pays to read only the end that is kept
 _NO_SPAN = [(0, 0)]
 
@@ -24,31 +25,31 @@ def short_row(
     encoder, template, split = engine.encoder, engine.template, tokenizer.split_special_tokens
     if encoder is None or not template.is_regular or len(text) >= _MAX_CHARS:
         return None
-    before, after = (template.before, template.after) if add_special else ((), ())
     cut, spans, has_offsets = None, None, False
     if options:
-        has_offsets = bool(options.get("return_offsets_mapping"))
-        if not _OPTIONS_TAKEN.issuperset(options) or (has_offsets and not encoder.knows_places):
-            return None
-        if options.get("truncation") is not None or options.get("max_length") is not None:
-            length, side = (
-                options.get("max_length", tokenizer.model_max_length),
-                tokenizer.truncation_side,
-            )
-            is_usual = options.get("truncation") is True and side == "right" and type(length) is int
-            if not is_usual or length <= len(template.before) + len(template.after):
+        for name in options.keys() - _OPTIONS_TAKEN:
+            if name not in _TAKEN_IF_OFF or options[name]:
                 return None
-            cut = Truncation(length, 0, "longest_first", side)
+        if (
+            has_offsets := options.get("return_offsets_mapping", False)
+        ) and not encoder.knows_places:
+            return None
+        if options.get("truncation") or options.get("max_length") is not None:
+            length = options.get("max_length", tokenizer.model_max_length)
+            cut = Truncation(length, 0, "longest_first", tokenizer.truncation_side)
+            is_usual = options.get("truncation") is True and cut.direction == "right"
+            if not is_usual or type(length) is not int or length <= len(template.slots(False)):
+                return None
     try:
         if has_offsets:
             encoded = encoder.encode_here(Job([text]), split, True)
-            ids = encoded.ids.tolist()
             firsts, stops = engine.trimmer.spans(encoded, [text], template)
-            spans = list(zip(firsts.tolist(), stops.tolist(), strict=True))
+            ids, spans = encoded.ids.tolist(), [*zip(firsts.tolist(), stops.tolist(), strict=True)]
         else:
             ids = encoder.encode_one(text, split)
     except Exception as error:
         raise_with_cause(error, engine, split, text=text)
+    before, after = (template.before, template.after) if add_special else ((), ())
     if cut and len(ids) > (room := cut.max_length - len(before) - len(after)):
         ids, spans = ids[:room], spans and spans[:room]
     if before or after:

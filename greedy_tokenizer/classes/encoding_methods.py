@@ -39,15 +39,6 @@ def _stock_method(name: str) -> Callable[..., Any]:
     return getattr(PreTrainedTokenizerBase, name, PreTrainedTokenizerBase.__call__)
 
 
-def _result(data: dict[str, Any], encodings: LazyEncodings, texts: int, keeps: bool) -> Any:
-    if not keeps:
-        return batch_encoding(data, None, None)
-    result = batch_encoding(data, encodings, texts)
-    result.word_ids, result.sequence_ids = encodings.word_ids, encodings.sequence_ids
-    result.tokens = encodings.tokens
-    return result
-
-
 class EncodingMethods(TemplateMethods):
     _has_encodings: bool
 
@@ -166,8 +157,10 @@ class EncodingMethods(TemplateMethods):
             data["attention_mask"] = [1] * len(ids)
         if spans is not None:
             data["offset_mapping"] = spans
+        if not self._has_encodings:
+            return batch_encoding(data)
         request = ((text,),), False, add_special, self.split_special_tokens, False, cut
-        return _result(data, LazyEncodings(engine, request, 1), 1, self._has_encodings)
+        return batch_encoding(data, LazyEncodings(engine, request, 1), 1)
 
     def _call(
         self, engine: Engine, text: Any, pair: Any, options: dict[str, Any], is_target: bool = False
@@ -177,8 +170,7 @@ class EncodingMethods(TemplateMethods):
         keeps = self._has_encodings or for_masks
         if not request.sides[0]:  # the stock class fails on an empty batch
             fields = [*request.fields, *["overflow_to_sample_mapping"] * request.overflow]
-            encodings = LazyEncodings(engine, request, 0)
-            result = _result({name: [] for name in fields}, encodings, 1, keeps)
+            result = batch_encoding({name: [] for name in fields}, [] if keeps else None)
             return result.convert_to_tensors(request.tensors)
         try:
             has_offsets = for_masks or "offset_mapping" in request.fields
@@ -196,7 +188,9 @@ class EncodingMethods(TemplateMethods):
         encodings = LazyEncodings(engine, request, len(lengths))
         if for_masks:
             encodings.only_offsets = rows.lists("offset_mapping")
-        result = _result(data, encodings, len(request.sides), keeps)
+        result = (
+            batch_encoding(data, encodings, len(request.sides)) if keeps else batch_encoding(data)
+        )
         if request.tensors is None or not any(type(field) is list for field in data.values()):
             return result
         return result.convert_to_tensors(request.tensors)
@@ -218,5 +212,5 @@ class EncodingMethods(TemplateMethods):
         for ours in request, request._replace(truncation=None):
             if (rows := rows_of(engine, ours)) and rows.lists("input_ids") == found:
                 encodings = LazyEncodings(engine, ours, len(found))
-                return _result(result.data, encodings, len(request.sides), True)
+                return batch_encoding(result.data, encodings, len(request.sides))
         return result

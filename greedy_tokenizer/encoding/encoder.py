@@ -6,7 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from ..matching.lexicon import BOUNDARY_ID, STARTS_WORD, Finder, Ids, Matcher, bounds_of, lexicon_of
+from ..matching.lexicon import (
+    BOUNDARY_ID,
+    END,
+    STARTS_WORD,
+    Finder,
+    Ids,
+    Matcher,
+    bounds_of,
+    lexicon_of,
+)
 from ..text.pipeline import NO_NUMBERS, Pipeline, Stream, Writer
 from ..text.seams import LEAD_IN, Seams
 from ..text.stock_writer import StockWriter
@@ -21,7 +30,8 @@ from .markers import (
 
 _MIN_END = 1 << 13  # the fewest characters that are worth cutting from a long text
 _CHARS_PER_TOKEN = 8  # a generous first guess
-_CLOSING = 2  # bytes at the end of a stream of one text
+_CLOSE = END + END  # of a stream of one text
+_CLOSING = len(_CLOSE)
 _NOWHERE = NO_NUMBERS, NO_NUMBERS, NO_NUMBERS
 
 
@@ -64,10 +74,14 @@ class Encoder:
 
     def encode_one(self, text: str, split_special_tokens: bool) -> list[int]:
         """For one short text, whose time is all overhead."""
-        if (stream := self._plain_stream([text.encode()])) is not None:
-            ids = self.matcher.match_one(stream)
-            if self._knows_all_text or max(ids, default=0) < BOUNDARY_ID:
-                return ids
+        if self._has_trigger is not None:
+            stream = text.encode()
+            for prefix in self._pipeline.prefixes:
+                stream = prefix.add_to(stream)
+            if not self._has_trigger(stream):
+                ids = self.matcher.match_one(stream + _CLOSE)
+                if self._knows_all_text or max(ids, default=0) < BOUNDARY_ID:
+                    return ids
         return self.encode_here(Job([text]), split_special_tokens, False).ids.tolist()
 
     def encode(

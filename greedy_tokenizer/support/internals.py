@@ -26,10 +26,16 @@ def shared_part(handle: Any) -> bytes:
     return ctypes.string_at(id(handle) + object.__basicsize__, 16)
 
 
-def batch_encoding(data: dict[str, Any], encodings: Any, texts: int | None) -> Any:
-    """Its constructor takes longer than encoding a short text does."""
+def batch_encoding(data: dict[str, Any], encodings: Any = None, texts: int | None = None) -> Any:
+    """Its constructor takes longer than encoding a short text does.
+
+    The three commonest methods go straight to `encodings`, which then need not make any.
+    """
     result = object.__new__(BatchEncoding)
     result.data, result._encodings, result._n_sequences = data, encodings, texts
+    if texts:
+        result.word_ids, result.sequence_ids = encodings.word_ids, encodings.sequence_ids
+        result.tokens = encodings.tokens
     return result
 
 

@@ -38,8 +38,9 @@ class Prefix(NamedTuple):
     first_only: bool = False
 
     def add_to(self, data: bytes) -> bytes:
-        is_wanted = self.if_present if data[: len(self.text)] == self.text else self.if_missing
-        return self.text + data if data and is_wanted else data
+        text, if_missing, if_present, _ = self
+        is_wanted = if_present if data[: len(text)] == text else if_missing
+        return text + data if data and is_wanted else data
 
 
 class SplitWords(NamedTuple):
