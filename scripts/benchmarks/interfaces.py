@@ -30,14 +30,7 @@ _LARGE, _MEDIUM, _SMALL = 16_000_000, 2_000_000, 500_000  # bytes of each file
 _ON_GPT2 = {*_FASTEST, "as_hf", "GPT-2 stock"}  # beside plain vocabularies; beside mocks, on theirs
 # The bare greedy peers know no special tokens, and do not read `▁` as a space.
 _BEYOND_PEERS = re.compile(r"</?s>|<unk>|<pad>|<\|endoftext\|>|\[/?[A-Z_]+\]|▁")
-_SHORT_TASKS: tuple[str, ...] = (
-    "call",
-    "encode",
-    "decode one",
-    "call with options",
-    "call with offsets",
-)
-_SHORT_TASKS += ("held call",)
+_SHORT_TASKS = "call", "held call", "encode", "decode one", "call with options", "call with offsets"
 _CALLS = dict.fromkeys(_SHORT_TASKS, worker.SHORT_CALLS) | {"chat": 150, "assistant masks": 150}
 
 

@@ -125,7 +125,8 @@ def prepare(kind: str, tok: Any, task: str, text: str, prefix: str) -> Callable[
         method = {"fast": "encode_arrays", "fastokens": "encode_batch_flat"}.get(
             kind, "encode_batch"
         )
-        return lambda: getattr(tok, method)(texts)
+        bare = {"add_special_tokens": False} if kind in ("fast", "tokenizers 1") else {}
+        return lambda: getattr(tok, method)(texts, **bare)
     if task == "id lists":
         if kind == "fastokens":
             return lambda: [row.ids for row in tok.encode_batch(docs)]
