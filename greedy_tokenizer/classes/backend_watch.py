@@ -10,12 +10,12 @@ from functools import cache
 from inspect import isgetsetdescriptor
 from typing import Any
 
-from tokenizers import Tokenizer, decoders, normalizers, pre_tokenizers
+from tokenizers import Tokenizer, decoders, normalizers
 
+from ..spec.components import parts_of
 from ..support.internals import shared_part
 
 _EDITING_METHODS = "add_tokens", "add_special_tokens", "train", "train_from_iterator"
-_WITH_STEPS = normalizers.Sequence, pre_tokenizers.Sequence
 _LARGE = normalizers.Precompiled, decoders.Sequence
 
 
@@ -40,13 +40,13 @@ class BackendWatch:
 
     def _look(self) -> tuple[list[Any], list[Any]]:
         backend = self.backend
-        model, steps = backend.model, _steps_in(backend.pre_tokenizer)
+        model, steps = backend.model, parts_of(backend.pre_tokenizer)
         marks = [
             shared_part(model),
             len(steps),
             *map(model.__getattribute__, _settings(model.__class__)),
         ]
-        small = [*_steps_in(backend.normalizer), backend.post_processor, backend.decoder]
+        small = [*parts_of(backend.normalizer), backend.post_processor, backend.decoder]
         small += steps[: self._source_steps]
         for part in small:
             marks.append(shared_part(part) if type(part) in _LARGE else part.__getstate__())
@@ -54,12 +54,6 @@ class BackendWatch:
         if self._marks[1:2] == marks[1:2] or not self._marks:
             marks += map(str, steps[self._source_steps :])
         return [model, small], marks
-
-
-def _steps_in(component: Any) -> list[Any]:
-    if type(component) not in _WITH_STEPS:
-        return [component]
-    return [step for child in component for step in _steps_in(child)]
 
 
 @cache

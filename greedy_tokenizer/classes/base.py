@@ -10,7 +10,14 @@ from ..spec.spelling import Spelling
 from ..storage.files import StrPath
 from ..storage.loading import take_definition
 from ..storage.saving import TOKENIZER_FILE
-from ..storage.settings import IS_V4, NAMED_ROLES, ROLE_LIST, for_this_version, special_tokens_in
+from ..storage.settings import (
+    IS_V4,
+    NAMED_ROLES,
+    OLD_EDGES,
+    ROLE_LIST,
+    for_this_version,
+    special_tokens_in,
+)
 from .making_methods import MakingMethods
 from .rwkv_methods import RwkvMethods
 from .source_settings import SourceSettings
@@ -44,6 +51,9 @@ class GreedyBase(RwkvMethods, MakingMethods, SourceSettings):
         if definition.unknown_id is not None:
             kwargs.setdefault("unk_token", definition.text_of(definition.unknown_id))
         self._state = State(definition, type(self)._matcher)
+        for role, text in kwargs.pop(OLD_EDGES).items():
+            if (token_id := definition.id_of_text(text)) is not None:
+                self._state.role_ids[role.removesuffix("_token")] = token_id
         super().__init__(**self._stock_arguments(), **for_this_version(kwargs))
 
         self.init_kwargs |= {"vocab_path": vocab_path and str(vocab_path), "spelling": spelling}

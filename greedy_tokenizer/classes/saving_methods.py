@@ -10,10 +10,11 @@ from typing import Any, Self
 
 from transformers.dynamic_module_utils import init_hf_modules
 
-from ..storage.files import StrPath
+from ..storage.files import StrPath, read_json
 from ..storage.folders import notice_in, save_folder
 from ..storage.pushing import FOR_WEIGHTS, push_files
 from ..storage.saving import CONFIG_FILE, TOKENIZER_FILE, saved_files
+from ..storage.settings import OLD_EDGES, edge_tokens
 from .encoding_methods import EncodingMethods
 from .template_methods import FLAGS
 
@@ -45,6 +46,8 @@ class SavingMethods(EncodingMethods):
     def _from_pretrained(cls, paths: dict[str, str | None], *args: Any, **kwargs: Any) -> Any:
         # The stock class saves flags that it never obeyed, so only the caller's count.
         unset = dict.fromkeys(FLAGS) if paths.get("tokenizer_file") else {}
+        if edge_tokens(kwargs) and (config := paths.get("tokenizer_config_file")):
+            kwargs[OLD_EDGES] = edge_tokens(read_json(config))
         return super()._from_pretrained(paths, *args, **unset | kwargs)
 
     @classmethod

@@ -10,6 +10,8 @@ from functools import cache
 from pathlib import Path
 
 from ..console.terminal import note
+from ..storage.folders import replaced_names
+from ..storage.saving import CONFIG_FILE
 from .recognizing import format_by_ending
 
 WORK_SUFFIX = ".partial"
@@ -111,7 +113,14 @@ def _without_bookkeeping(paths: list[Path]) -> list[Path]:
         except (OSError, ValueError, LookupError, TypeError):
             return None
 
+    @cache
+    def saved_tokenizer(folder: Path) -> set[str]:
+        """Such as `train` writes."""
+        return replaced_names(folder) if (folder / CONFIG_FILE).is_file() else set()
+
     def is_data(path: Path) -> bool:
+        if path.name in saved_tokenizer(path.parent):
+            return False
         if path.suffix in (".bin", ".idx"):  # our own output, finished or nearly so
             return not any(path.with_suffix(twin).exists() for twin in (".idx", WORK_SUFFIX))
         if path.suffix == ".arrow" or path.name == "state.json":

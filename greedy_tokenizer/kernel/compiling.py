@@ -13,7 +13,7 @@ import numpy as np
 from ..support.threads import fork_safe_lock
 
 if numba.config.DISABLE_JIT:
-    raise ImportError("NUMBA_DISABLE_JIT is set")
+    raise ImportError("this needs numba's compiler: unset NUMBA_DISABLE_JIT")
 
 Inlinable = TypeVar("Inlinable", bound=Callable[..., Any])
 Array = np.ndarray

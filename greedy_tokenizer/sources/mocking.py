@@ -9,8 +9,15 @@ from ..spec.components import Sections
 from ..spec.definition import Definition
 from ..spec.prefix_space import with_prefix_space
 from ..spec.spelling import byte_token
-from ..spec.template import Template, renumbered
-from ..storage.settings import NAMED_ROLES, ROLE_LIST, renamed_tokens, special_tokens_in
+from ..spec.template import renumbered
+from ..storage.settings import (
+    NAMED_ROLES,
+    OLD_EDGES,
+    ROLE_LIST,
+    edge_tokens,
+    renamed_tokens,
+    special_tokens_in,
+)
 from .documents import Source, refusal
 from .spaces import with_spaces_settled
 from .word_boundaries import has_word_boundaries, with_word_boundaries
@@ -78,13 +85,14 @@ def _with_overrides(
 ) -> dict[str, Any]:
     if isinstance(overrides.get(NAMED_ROLES), list | tuple):
         overrides[ROLE_LIST] = overrides.pop(NAMED_ROLES)
-    template = Template(definition.post_processor)
-    for role, edge in ("bos", template.before), ("eos", template.after):
-        if overrides.get(f"{role}_token") and template.is_plain() and edge:
-            settings[f"add_{role}_token"] = True  # the new token takes the old one's place
     # Making these special would change the source's ids: GPT-2 is often padded with `!`.
     ordinary = _roles_in(settings) - definition.added_ids.keys() - _roles_in(overrides)
-    return {"_ordinary_tokens": sorted(ordinary), **settings, **overrides}
+    return {
+        "_ordinary_tokens": sorted(ordinary),
+        OLD_EDGES: edge_tokens(settings),
+        **settings,
+        **overrides,
+    }
 
 
 def _respelled(

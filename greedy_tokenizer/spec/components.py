@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from tokenizers import Tokenizer
+from tokenizers import Tokenizer, normalizers, pre_tokenizers
 
 Step = dict[str, Any]
 Document = dict[str, Any]
@@ -85,3 +85,10 @@ FUSE: Step = {"type": "Fuse"}
 BYTE_FALLBACK: Step = {"type": "ByteFallback"}
 STRIP_FIRST_SPACE: Step = {"type": "Strip", "content": " ", "start": 1, "stop": 0}
 STRIP_SPACES: list[Step] = [FUSE, replace_regex(r"\A\s+|\s+\z", "")]
+
+
+def parts_of(component: Any) -> list[Any]:
+    """A stock normalizer's or pre-tokenizer's steps, still shared with it. Others stay whole."""
+    if type(component) not in (normalizers.Sequence, pre_tokenizers.Sequence):
+        return [component]
+    return [part for child in component for part in parts_of(child)]

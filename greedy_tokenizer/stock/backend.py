@@ -8,6 +8,7 @@ import json
 import re
 from functools import cached_property
 from itertools import takewhile
+from typing import Any
 
 from tokenizers import AddedToken, Tokenizer
 
@@ -20,6 +21,7 @@ from ..spec.components import (
     byte_level,
     component_of,
     metaspace,
+    parts_of,
     replace_regex,
     stock_component,
     stock_tokenizer,
@@ -231,7 +233,15 @@ class BackendPlan(BackendModel):
         sections, old_sections = self.sections(), old.sections()
         for section in SECTIONS:
             if sections[section] != old_sections[section]:
-                setattr(backend, section, stock_component(section, sections[section]))
+                new = stock_component(section, sections[section])
+                setattr(backend, section, _keeping_parts(getattr(backend, section), new))
+
+
+def _keeping_parts(old: Any, new: Any) -> Any:
+    """`new`, made of the equal parts of `old`, which users may be holding too."""
+    held = {part.__getstate__(): part for part in parts_of(old)}
+    parts = [held.pop(part.__getstate__(), part) for part in parts_of(new)]
+    return parts[0] if len(parts) == 1 else type(new)(parts)
 
 
 def is_ours(step: Step) -> bool:

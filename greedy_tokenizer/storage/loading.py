@@ -10,7 +10,7 @@ from ..spec.spelling import Spelling
 from ..spec.vocabulary import make_vocabulary
 from .files import StrPath, read_json
 from .saved_format import MANIFEST, check_version, is_greedy, ordinary_texts, read_greedy
-from .settings import special_tokens_in
+from .settings import OLD_EDGES, special_tokens_in
 from .stand_ins import without_stand_ins
 
 _NOT_GREEDY = (
@@ -74,6 +74,7 @@ def take_definition(
         texts = ordinary_texts(definition, manifest) if manifest else {}
     ordinary = kwargs.pop("_ordinary_tokens", list(texts.values()))
     kwargs |= without_stand_ins(kwargs, texts)
+    kwargs[OLD_EDGES] = without_stand_ins(kwargs.get(OLD_EDGES, {}), texts)
     return definition, ordinary
 
 

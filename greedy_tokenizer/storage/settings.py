@@ -11,6 +11,7 @@ ROLE_LIST = "additional_special_tokens"  # special tokens without a role of thei
 NAMED_ROLES = "extra_special_tokens"  # roles that only some models have, such as `image_token`
 MANIFEST = "greedy_tokenizer"  # the key of our own record in tokenizer_config.json
 
+OLD_EDGES = "_old_edges"  # the BOS and EOS that a template has, before keywords replace them
 _ROLE_ENDINGS = "_token", "_special_tokens"
 _STANDARD = PreTrainedTokenizerBase.SPECIAL_TOKENS_ATTRIBUTES
 IS_V4 = ROLE_LIST in _STANDARD
@@ -71,6 +72,10 @@ def special_tokens_in(settings: dict[str, Any]) -> Iterator[str | AddedToken]:
             group = value.values() if isinstance(value, dict) else value
             tokens = [value] if isinstance(value, str | AddedToken | bool | None) else group
             yield from (token for token in tokens if isinstance(token, str | AddedToken))
+
+
+def edge_tokens(settings: dict[str, Any]) -> dict[str, str]:
+    return {name: str(settings[name]) for name in ("bos_token", "eos_token") if settings.get(name)}
 
 
 def renamed_tokens(settings: dict[str, Any], new_names: dict[str, str]) -> dict[str, Any]:

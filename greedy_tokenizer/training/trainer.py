@@ -2,15 +2,14 @@
 
 import operator
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..classes.fast import GreedyTokenizerFast
 from ..sources.formats.vocab_file import source_of_bytes
 from ..spec.definition import Added
 from ..spec.vocabulary import check_size
-from ..storage.settings import special_tokens_in
-from .learning import learn
+from ..storage.settings import ROLE_LIST, special_tokens_in
 from .sampling import MAX_SAMPLE_BYTES, SAMPLE_BYTES, Sample, draw_sample
 from .texts import stream_of_strings
 
@@ -30,16 +29,22 @@ def train(
     *,
     sample_bytes: int = SAMPLE_BYTES,
     seed: int = 0,
+    special_tokens: Sequence[str] = (),
     **settings: Any,
 ) -> GreedyTokenizerFast:
     """A tokenizer with `vocab_size` ids, whose tokens were chosen for greedy matching.
 
     `texts` has strings or batches of them, and is read once. Of more than `sample_bytes`, a sample
-    is drawn with `seed`. The other keywords are the constructor's, such as `eos_token`.
+    is drawn with `seed`. `special_tokens` get ids without a role. The other keywords are the
+    constructor's, such as `eos_token`.
 
     >>> train(["to be or to go"] * 9, 262).tokenize("to go or not")
     ['to', 'Ġgo', 'Ġor', 'Ġ', 'n', 'o', 't']
     """
+    if isinstance(special_tokens, str | Mapping):
+        raise TypeError(f"special_tokens must be a list of strings, not {special_tokens!r:.60}")
+    if special_tokens:
+        settings[ROLE_LIST] = [*(settings.get(ROLE_LIST) or ()), *special_tokens]
     trained = train_on_stream(stream_of_strings(texts), vocab_size, sample_bytes, seed, settings)
     for note in trained.notes:
         warnings.warn(note, stacklevel=2)
@@ -55,6 +60,8 @@ def train_on_stream(
     show_progress: Callable[[float], None] = lambda share: None,
 ) -> Trained:
     """Everything that can be checked is checked before the stream is read."""
+    from .learning import learn  # here, so that `import *` works without numba
+
     named = set(map(str, special_tokens_in(settings)))
     fixed = _BYTES + sorted({text.encode() for text in named if _is_plain_text(text)} - {*_BYTES})
     bare = _tokenizer(fixed, settings)

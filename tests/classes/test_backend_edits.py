@@ -12,6 +12,16 @@ from tokenizers import AddedToken, models, normalizers, processors
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
 
 
+@pytest.mark.parametrize("vocab", [["a"], ["a", "Ġ", "Ã"]])
+def test_a_component_that_the_user_set_stays_theirs(vocab):
+    tokenizer = GreedyTokenizerFast(vocab=vocab, unk_token="<unk>")
+    backend = tokenizer.backend_tokenizer
+    backend.normalizer = normalizer = normalizers.BertNormalizer(lowercase=False)
+    assert tokenizer.encode("A") == [tokenizer.unk_token_id]
+    normalizer.lowercase = True
+    assert tokenizer.encode("A") == backend.encode("A").ids == [0]
+
+
 def test_edits_to_a_held_backend_take_effect(tmp_path):
     tokenizer = GreedyTokenizerFast(vocab=["a", "b", "ab", "Ġ"], **SPECIAL)
     backend = tokenizer.backend_tokenizer

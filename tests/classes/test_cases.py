@@ -198,6 +198,24 @@ def test_flags_are_applied_and_saved(cls, small, tmp_path):
     assert small.tokenize("ab", add_special_tokens=True) == ["<b>", "ab"]
 
 
+@pytest.mark.parametrize("old", ["</s>", "\n\n"])
+@pytest.mark.parametrize("flag, expected", [(None, ["<e>"]), (True, ["<e>"]), (False, [])])
+def test_a_new_eos_takes_the_old_ones_place(cls, tmp_path, old, flag, expected):
+    first = cls(vocab=["a", "\n", "\n\n"], eos_token=old, add_eos_token=True)
+    first.save_pretrained(tmp_path)
+    keywords = {"eos_token": "<e>"} | ({} if flag is None else {"add_eos_token": flag})
+    for second in cls.from_pretrained(tmp_path, **keywords), cls.mock_tokenizer(first, **keywords):
+        assert second.tokenize("a", add_special_tokens=True) == ["a", *expected]
+
+
+def test_a_new_eos_leaves_another_token_in_the_template(cls, tmp_path):
+    first = cls(vocab=["a"], eos_token="</s>", add_eos_token=True)
+    first.eos_token = None
+    first.save_pretrained(tmp_path)
+    second = cls.from_pretrained(tmp_path, eos_token="<e>")
+    assert second.tokenize("a", add_special_tokens=True) == ["a", "</s>"]
+
+
 def test_a_flag_leaves_the_rest_of_a_template(cls):
     whisper = cls.mock_tokenizer(real.source("whisper"))
     before = whisper.encode("a")

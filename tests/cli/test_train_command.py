@@ -93,5 +93,13 @@ def test_it_replaces_a_tokenizer_only_by_force(run):
     assert len(GreedyTokenizerFast.from_pretrained("out")) == 600
 
 
+def test_it_does_not_read_a_tokenizer_as_text(run, tmp_path):
+    arguments = ".", "--format", "text", "--force"
+    assert run(*arguments).code == 0
+    first = (tmp_path / "out/tokenizer.json").read_bytes()
+    assert run(*arguments).code == 0
+    assert (tmp_path / "out/tokenizer.json").read_bytes() == first
+
+
 def test_an_output_that_cannot_be_a_folder_is_refused_before_reading(run):
     assert "a.txt is a file" in run("missing.txt", "--output", "a.txt/out").error

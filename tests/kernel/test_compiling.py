@@ -59,7 +59,7 @@ def test_without_a_numba_that_works(fault, tmp_path):
     code = f"""
 import json, sys, warnings
 {"sys.modules['numba'] = None" * (fault == "absent")}
-from greedy_tokenizer import GreedyTokenizerFast
+from greedy_tokenizer import *
 with warnings.catch_warnings(record=True) as shown:
     warnings.simplefilter("always")
     rows = [GreedyTokenizerFast(vocab=["a", "ab", " "])("ab a") for _ in range(2)]

@@ -101,7 +101,8 @@ def test_special_tokens_count_towards_the_size_and_are_not_learned():
         eos_token=AddedToken("<｜end▁of▁text｜>", special=True),
         pad_token="<pad>",
         unk_token=None,
-        additional_special_tokens=["<｜turn｜>", "STOP"],
+        additional_special_tokens=["<｜turn｜>"],
+        special_tokens=["STOP"],
         chat_template="<｜turn｜>{{ messages[0].content }}{{ eos_token }}",
     )
     assert len(tokenizer) == 500
