@@ -12,7 +12,9 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/api.md", "docs/mocking.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/api.md", "docs/mocking.md", "docs/chat-models.md"]
+)
 def test_python_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     failed, attempted = doctest.testfile(str(ROOT / name), module_relative=False, encoding="utf-8")

@@ -125,6 +125,6 @@ class Rows:
 def rows_of(engine: Engine, request: Request, offsets: bool = False) -> Rows | None:
     """None where only the stock class can answer."""
     try:
-        return None if engine.definition.foreign else Rows(engine, request, offsets)
+        return None if engine.definition.replaced_backend else Rows(engine, request, offsets)
     except CannotLayOutError:
         return None

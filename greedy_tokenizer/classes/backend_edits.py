@@ -17,13 +17,17 @@ def read_edits(backend: Tokenizer, old: BackendPlan) -> Definition:
     document = json.loads(serialized)
     sections, added = sections_of(document), added_in(document)
     own, matching = own_sections(sections)
-    if not old.definition.foreign and _still_matches(document["model"], own, matching, old):
+    if not old.definition.replaced_backend and _still_matches(
+        document["model"], own, matching, old
+    ):
         unknown_id = old.model["vocab"].get(document["model"]["unk_token"])
         edited = replace(old.definition, added=added, unknown_id=unknown_id, **own)
         has_own_words = edited.pre_tokenizer != old.definition.pre_tokenizer
         return replace(edited, source_words=None) if has_own_words else edited
     vocabulary = make_vocabulary(backend.get_vocab(with_added_tokens=False))
-    return Definition(vocabulary, added, old.definition.unknown_id, **sections, foreign=serialized)
+    return Definition(
+        vocabulary, added, old.definition.unknown_id, **sections, replaced_backend=serialized
+    )
 
 
 def _still_matches(model: Step, own: Sections, matching: list[Step], old: BackendPlan) -> bool:

@@ -49,7 +49,10 @@ class MakingMethods(SavingMethods):
         ['Hello', 'Ġworld']
         """
         # By attribute, because remote code has its own copy of this class.
-        if hasattr(old_tokenizer, "_follow_roles") and not old_tokenizer.engine.definition.foreign:
+        if (
+            hasattr(old_tokenizer, "_follow_roles")
+            and not old_tokenizer.engine.definition.replaced_backend
+        ):
             definition = Definition.from_json(old_tokenizer.engine.definition.to_json())
             source = Source(definition, settings_of(old_tokenizer), is_greedy=True)
         else:

@@ -52,7 +52,7 @@ class State:
             old = self.current().definition
             if (definition := change(old)) is old:
                 return
-            backend = self.lend() if definition.foreign else None
+            backend = self.lend() if definition.replaced_backend else None
             self._switch(definition)
             if backend is not None:  # only the backend can write its new JSON
                 self._switch(read_edits(backend, self._engine.plan))

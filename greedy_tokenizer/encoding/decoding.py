@@ -32,7 +32,7 @@ class Decoder:
         kinds = [step["type"] for step in steps[: len(steps) - self._strips_space] if step != FUSE]
         in_bytes = definition.vocabulary.needs_byte_backend
         self._joins_bytes = (
-            not definition.foreign
+            not definition.replaced_backend
             and kinds == ["ByteLevel" if in_bytes else "ByteFallback"]
             and not (in_bytes and self._replacements)
             and (in_bytes or FUSE in steps or not self._strips_space)
@@ -42,7 +42,7 @@ class Decoder:
     def _names(self) -> list[str]:
         """By id, what the definition's decoder takes."""
         definition, vocabulary = self._definition, self._definition.vocabulary
-        if definition.foreign:
+        if definition.replaced_backend:
             return definition.tokens
         if any(step["type"] == "ByteLevel" for step in definition.decoder):
             return list(map(to_byte_level, self._bytes()))

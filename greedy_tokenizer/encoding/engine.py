@@ -71,7 +71,7 @@ class Engine:
         definition = self.definition
         # Our matchers read bytes, and any step after this one would see GPT-2's letters.
         early_steps = definition.normalizer + definition.pre_tokenizer[:-1]
-        if definition.foreign or any(step["type"] == "ByteLevel" for step in early_steps):
+        if definition.replaced_backend or any(step["type"] == "ByteLevel" for step in early_steps):
             return None
         return None if self.tools is Matcher else Encoder(self._pipeline, self.tools)
 

@@ -54,7 +54,7 @@ class Definition:
     post_processor: list[Step] = field(default_factory=list)
     decoder: list[Step] = field(default_factory=list)
     # The JSON of a backend whose matching the user has replaced. Only that backend can run it.
-    foreign: str | None = None
+    replaced_backend: str | None = None
     retired: frozenset[int] = frozenset()  # ids that matching never gives
     # The source's own pre-tokenizer, which `word_ids()` follow. None parts words at white space.
     source_words: list[Step] | None = None

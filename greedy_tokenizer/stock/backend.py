@@ -216,7 +216,7 @@ class BackendPlan(BackendModel):
         return decodes and not token.minds_neighbours
 
     def build(self) -> Tokenizer:
-        return Tokenizer.from_str(self.definition.foreign or json.dumps(self.document()))
+        return Tokenizer.from_str(self.definition.replaced_backend or json.dumps(self.document()))
 
     def update(self, backend: Tokenizer, old: "BackendPlan") -> None:
         """Edit in place a backend that was built from `old`: its users may be holding it."""
@@ -224,10 +224,10 @@ class BackendPlan(BackendModel):
         changed = [
             t for i, t in sorted(definition.added.items()) if old.definition.added.get(i) != t
         ]
-        if not definition.foreign and self.model != old.model:
+        if not definition.replaced_backend and self.model != old.model:
             backend.model = stock_tokenizer(self.model).model  # first: it decides the tokens' ids
         backend.add_tokens([AddedToken(**token._asdict()) for token in changed])
-        if definition.foreign:
+        if definition.replaced_backend:
             backend.post_processor = stock_component("post_processor", definition.post_processor)
             return
         sections, old_sections = self.sections(), old.sections()

@@ -29,7 +29,7 @@ _NOT_FOR_MODEL_CLASSES = {"gguf_file": "GREEDY-TOKENIZER--LOAD-IT-WITH-AutoToken
 
 def saved_files(tokenizer: Any, prefix: str = "", jinja_files: bool = True) -> dict[str, bytes]:
     definition = tokenizer.engine.definition
-    if definition.foreign:
+    if definition.replaced_backend:
         raise ValueError(
             "the model or the matching steps of backend_tokenizer were replaced, so this is no "
             "longer a greedy tokenizer. Save it as PreTrainedTokenizerFast(tokenizer_object=...)."

@@ -161,7 +161,7 @@ def test_random_tokenizers_and_options(rng):
     if rng.random() < 0.5:
         edit_backend(rng, fast)
     ours, stock = [fast, GreedyTokenizer.mock_tokenizer(fast)], stock_twin(fast)
-    assert not fast.engine.definition.foreign
+    assert not fast.engine.definition.replaced_backend
     for _ in range(25):
         assert_same(ours, stock, random_call(rng, lambda: random_text(rng, 20, EXTRAS)))
 
