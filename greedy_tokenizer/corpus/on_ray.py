@@ -21,7 +21,7 @@ except ImportError as error:
 
 
 @contextmanager
-def _connected(address: str, workers: int) -> Iterator[None]:
+def connected(address: str, workers: int) -> Iterator[None]:
     options = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address == "local":
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
@@ -67,7 +67,7 @@ def encode_on_ray(
     recipe: Recipe, folder: Path, shards: Sequence[Shard], address: str
 ) -> Generator[EncodedShard, None, None]:
     """In order. Ray runs a task again if its worker dies."""
-    with _connected(address, thread_count()):
+    with connected(address, thread_count()):
         task = ray.remote(num_cpus=1, max_retries=5)(_task)
         references = [ray.put(recipe)]  # in a list, Ray passes the reference and not the value
         running: deque[Any] = deque()
