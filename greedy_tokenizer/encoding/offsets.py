@@ -14,7 +14,6 @@ from ..text.pipeline import Pipeline
 from .jobs import Encoded
 
 _TRIMMED = WHITE_SPACE + SPACE_LETTER
-_BY_ITS_TEXT = -1  # the margins of a token that takes in the white space around it
 
 
 def _margins(token: str) -> tuple[int, int]:
@@ -27,12 +26,16 @@ class Trimmer:
 
     @cached_property
     def _margins_by_id(self) -> Ids:
+        """Rows of leading and trailing spaces, and of whether each side takes in more of them."""
         definition = self._pipeline.definition
         names = BackendModel(definition).names  # what the stock post-processor looks at
         margins = np.array(list(map(_margins, names + definition.tokens[len(names) :])), np.int32)
+        margins = np.pad(margins, ((0, 0), (0, 2)))
         for tokens in self._pipeline.added_tokens:
             for text, (token_id, token) in tokens.items():
-                margins[token_id] = _BY_ITS_TEXT if token.lstrip or token.rstrip else _margins(text)
+                is_blank = (token.lstrip or token.rstrip) and not text.strip(_TRIMMED)
+                grows = token.lstrip or is_blank, token.rstrip or is_blank
+                margins[token_id] = *_margins(text), *grows
         return margins.T.copy()
 
     def spans(
@@ -42,10 +45,12 @@ class Trimmer:
         firsts, stops, _ = encoded.places
         if not template.trimming:
             return firsts, stops
-        leading, trailing = self._margins_by_id.take(encoded.ids, axis=1)
-        for at in (leading == _BY_ITS_TEXT).nonzero()[0].tolist():
+        margins = self._margins_by_id.take(encoded.ids, axis=1)
+        (leading, trailing), grows = margins[:2], margins[2:]
+        for at in (grows[0] | grows[1]).nonzero()[0].tolist():
             text = texts[encoded.starts.searchsorted(at, "right") - 1]
-            leading[at], trailing[at] = _margins(text[firsts[at] : stops[at]])
+            found = grows[:, at] * _margins(text[firsts[at] : stops[at]])
+            margins[:2, at] = np.maximum(margins[:2, at], found)
         for step in template.trimming:
             # A prefix space is spared before the first token.
             spared = (leading == 1) & (as_first | (firsts == 0)) if step["add_prefix_space"] else 0

@@ -11,7 +11,7 @@ import pytest
 import real
 from hypothesis import given, settings
 from reference import SPECIAL, random_added, random_text, random_vocab, randomness, stock_twin
-from tokenizers import normalizers, pre_tokenizers, processors
+from tokenizers import AddedToken, normalizers, pre_tokenizers, processors
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
 
@@ -146,6 +146,15 @@ def edit_backend(rng, tokenizer):
             ]
         )
         backend.pre_tokenizer = pre_tokenizers.Sequence([first, backend.pre_tokenizer])
+
+
+def test_offsets_are_trimmed_by_an_added_tokens_normalized_text():
+    fast = GreedyTokenizerFast(vocab=["a", "Ġ"], **SPECIAL)
+    fast.add_tokens([AddedToken("word", rstrip=True, normalized=True)])
+    fast.backend_tokenizer.normalizer = normalizers.Prepend(" ")
+    fast.backend_tokenizer.post_processor = processors.ByteLevel(add_prefix_space=False)
+    call = {"text": ["word", "a word  a"], "return_offsets_mapping": True}
+    assert_same([fast, GreedyTokenizer.mock_tokenizer(fast)], stock_twin(fast), call)
 
 
 @settings(max_examples=200)
