@@ -5,6 +5,7 @@ from unittest.mock import patch
 import pytest
 import real
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 from reference import BYTE_TOKENS, SPECIAL
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
@@ -18,6 +19,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of imported modules, which would tie examples to test order.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 @pytest.fixture(
