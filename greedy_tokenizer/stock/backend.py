@@ -241,7 +241,7 @@ def _keeping_parts(old: Any, new: Any) -> Any:
     """`new`, made of the equal parts of `old`, which users may be holding too."""
     held = {part.__getstate__(): part for part in parts_of(old)}
     parts = [held.pop(part.__getstate__(), part) for part in parts_of(new)]
-    return parts[0] if len(parts) == 1 else type(new)(parts)
+    return parts[0] if parts_of(new) == [new] else type(new)(parts)
 
 
 def is_ours(step: Step) -> bool:
