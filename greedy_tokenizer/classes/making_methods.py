@@ -103,11 +103,12 @@ class MakingMethods(SavingMethods):
                 *new_special_tokens,
             ]
         mock = cls(**make_greedy(source, **options))
-        if retire_tokens and mock.chat_template and not _matches_greedily(source):
+        splits_otherwise = not _matches_greedily(source)
+        if retire_tokens and mock.chat_template and splits_otherwise:
             retired = retired_for_chat(mock, source.encode)
             mock._state.edit(lambda old: replace(old, retired=old.retired | retired))
         mock.ids_differ_from_source = (
-            not _matches_greedily(source)
+            splits_otherwise
             or options.get("proc_token") is not None
             or mock.add_prefix_space != has_prefix_space(source.definition)
         )

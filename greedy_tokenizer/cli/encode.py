@@ -1,11 +1,11 @@
 """`greedy-tokenizer encode`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 from typer import BadParameter, Option
 
+from ..support.threads import limit_threads
 from . import options
 from .token_options import token_text
 
@@ -36,9 +36,7 @@ def encode(
     ray: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster; 'local' starts one.")
     ] = None,
-    threads: Annotated[
-        int | None, Option(min=1, metavar="N", help="By default, one for each core.")
-    ] = None,
+    threads: options.Threads = None,
     shard_bytes: Annotated[int, Option(min=1, metavar="N", help="Input for each shard.")] = 1 << 25,
     revision: options.Revision = None,
     trust_remote_code: options.TrustRemoteCode = False,
@@ -49,8 +47,7 @@ def encode(
         raise BadParameter("--eos-token and --no-eos exclude each other.")
     if output.is_dir():
         raise ValueError(f"{output} is a folder. --output is a prefix, such as {output / 'corpus'}")
-    if threads:
-        os.environ["RAYON_NUM_THREADS"] = str(threads)
+    limit_threads(threads)
 
     from ..console.opening import open_greedy
     from ..corpus.documents import find_spans

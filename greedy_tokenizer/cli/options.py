@@ -32,3 +32,4 @@ Format = Annotated[
         help="Such as text, jsonl, json, csv or tsv. By default, what each file's name says.",
     ),
 ]
+Threads = Annotated[int | None, Option(min=1, metavar="N", help="By default, one for each core.")]

@@ -1,6 +1,5 @@
 """`greedy-tokenizer train`."""
 
-import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from rich.progress import Progress
 from typer import Option
 
 from ..console.terminal import note, visible
+from ..support.threads import limit_threads
 from . import options
 from . import token_options as tokens
 
@@ -37,14 +37,11 @@ def train(
         int | None, Option(metavar="N", help="Of more text, use a sample. By default, 200 MB.")
     ] = None,
     seed: Annotated[int, Option(metavar="N", help="Decides the sample and what is held out.")] = 0,
-    threads: Annotated[
-        int | None, Option(min=1, metavar="N", help="By default, one for each core.")
-    ] = None,
+    threads: options.Threads = None,
     force: options.Force = False,
 ) -> None:
     """Train a greedy tokenizer on a corpus."""
-    if threads:
-        os.environ["RAYON_NUM_THREADS"] = str(threads)
+    limit_threads(threads)
 
     from ..corpus.documents import read_documents
     from ..training.sampling import SAMPLE_BYTES
@@ -93,11 +90,9 @@ def train(
 
 def _check_folder(folder: Path, force: bool) -> None:
     """Now, and not after the corpus has been read."""
-    from ..storage.folders import replaced_names
+    from ..storage.folders import check_not_a_file, replaced_names
 
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir():
-        raise NotADirectoryError(f"{nearest} is a file, and a tokenizer is saved as a folder")
+    check_not_a_file(next(path for path in (folder, *folder.absolute().parents) if path.exists()))
     if not force and (at_risk := replaced_names(folder)):
         raise FileExistsError(
             f"{folder} already has a tokenizer ({max(at_risk)}). Choose another folder, or pass "

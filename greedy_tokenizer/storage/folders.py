@@ -47,9 +47,13 @@ def replaced_names(folder: Path) -> set[str]:
     return written.intersection(present).union(outdated_names(present, written))
 
 
-def save_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+def check_not_a_file(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"{folder} is a file, and a tokenizer is saved as a folder")
+
+
+def save_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+    check_not_a_file(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with _one_save_at_a_time(folder):
         _swap(folder, files, outdated_names(_names_in(folder), files))

@@ -13,6 +13,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _WAITING = 4  # results for each thread that may wait for an earlier one
+_LIMIT = "RAYON_NUM_THREADS"
 _OFF = {"", "0", "f", "false", "n", "no", "off"}  # as `tokenizers` reads it
 
 
@@ -26,13 +27,19 @@ def fork_safe_lock() -> AbstractContextManager[bool]:
     return lock
 
 
+def limit_threads(count: int | None) -> None:
+    """For this process and its children, and for `tokenizers` too. None changes nothing."""
+    if count:
+        os.environ[_LIMIT] = str(count)
+
+
 def thread_count() -> int:
     if os.environ.get("TOKENIZERS_PARALLELISM", "true").lower() in _OFF:
         return 1
     cores = (
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     )
-    limit = os.environ.get("RAYON_NUM_THREADS", "")
+    limit = os.environ.get(_LIMIT, "")
     return min(int(limit), cores) if limit.isdecimal() and int(limit) else cores
 
 
