@@ -7,8 +7,8 @@ from typing import Any
 from tokenizers import Encoding
 
 from ..encoding.engine import Engine
-from .fields import Rows
 from .request import Request
+from .route import Rows
 
 # The parts of an `Encoding`'s state, and the field that each is.
 _STATE_FIELDS = {

@@ -52,7 +52,7 @@ def _suspects(engine: Engine, text: str, split_special_tokens: bool) -> Iterator
     if engine.encoder is None:
         yield 0, text
         return
-    for start, stop in engine.encoder.seams.slices(text, 1 << 16):
+    for start, stop in engine.encoder.safe_cuts.slices(text, 1 << 16):
         try:
             engine.encoder.encode(
                 Job([text[start:stop]], continues=start > 0), split_special_tokens

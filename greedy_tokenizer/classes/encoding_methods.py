@@ -9,8 +9,8 @@ from transformers import BatchEncoding, PreTrainedTokenizerBase
 
 from ..calls.encodings import LazyEncodings
 from ..calls.failures import raise_with_cause
-from ..calls.fields import rows_of
 from ..calls.request import Request, make_request, only_known
+from ..calls.route import rows_of
 from ..calls.shortcut import short_row
 from ..encoding.engine import Engine
 from ..spec.components import stock_component

@@ -8,7 +8,7 @@ from typing import Any
 from tokenizers import Tokenizer
 from transformers import PreTrainedTokenizerFast
 
-from ..calls.arrays import encode_listed, listed_texts
+from ..calls.encode_arrays import encode_listed, listed_texts
 from ..matching.lexicon import Ids, Matcher, Positions
 from ..spec.components import stock_tokenizer
 from .base import GreedyBase

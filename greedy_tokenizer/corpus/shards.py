@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..calls.arrays import encode_listed
+from ..calls.encode_arrays import encode_listed
 from ..classes.fast import GreedyTokenizerFast
 from .documents import read_span
 from .formats.base import Reading, Span
 from .formats.text import without_crlf
 
 _MAX_LENGTH = np.iinfo(np.int32).max
-_SEAM_MARGIN = 1 << 17  # more than a seam needs to see after itself
+_CUT_MARGIN = 1 << 17  # more than a safe cut needs to see after itself
 
 Shard = list[Span]
 
@@ -33,20 +33,20 @@ class Recipe:
     def dtype(self) -> np.dtype:
         return np.dtype("<u2" if len(self.tokenizer) <= 1 << 16 else "<i4")
 
-    def seam_in(self, block: bytes) -> int | None:
+    def safe_cut_in(self, block: bytes) -> int | None:
         """A place near the end where a text file can be parted without changing its ids."""
         if (encoder := self.tokenizer.engine.encoder) is None:
             return None
-        # The seam has to hold in the text as it will be encoded, without carriage returns.
-        tail = block[-2 * _SEAM_MARGIN :]
+        # The cut has to hold in the text as it will be encoded, without carriage returns.
+        tail = block[-2 * _CUT_MARGIN :]
         plain = without_crlf(tail)
-        seam = encoder.seams.first_after(memoryview(plain), len(plain) // 2)
-        if seam is None:
+        cut = encoder.safe_cuts.first_after(memoryview(plain), len(plain) // 2)
+        if cut is None:
             return None
         data = np.frombuffer(tail, np.uint8)
         returns = np.flatnonzero((data[:-1] == ord("\r")) & (data[1:] == ord("\n")))
-        returns_before = np.count_nonzero(returns - np.arange(len(returns)) < seam)
-        return len(block) - len(tail) + seam + int(returns_before)
+        returns_before = np.count_nonzero(returns - np.arange(len(returns)) < cut)
+        return len(block) - len(tail) + cut + int(returns_before)
 
 
 class Totals(NamedTuple):
@@ -85,7 +85,7 @@ def encode_shard(
     paths = folder / f"{name}.ids", folder / f"{name}.lengths"
     engine, totals, carried = recipe.tokenizer.engine, Totals(), 0
     unknown_id = engine.definition.unknown_id
-    reading = Reading(recipe.column, recipe.seam_in)
+    reading = Reading(recipe.column, recipe.safe_cut_in)
     with paths[0].open("wb") as ids_file, paths[1].open("wb") as lengths_file:
         for span in shard:
             for texts, continues, goes_on, _ in read_span(span, reading):

@@ -17,7 +17,7 @@ from ..matching.lexicon import (
     lexicon_of,
 )
 from ..text.pipeline import NO_NUMBERS, Pipeline, Stream, Writer
-from ..text.seams import LEAD_IN, Seams
+from ..text.safe_cuts import LEAD_IN, SafeCuts
 from ..text.stock_writer import StockWriter
 from .jobs import Encoded, Job, run_in_parts
 from .markers import (
@@ -40,7 +40,7 @@ class Encoder:
         definition, self._pipeline, self._kind = pipeline.definition, pipeline, kind
         self._lexicon = lexicon_of(definition)
         self.matcher = self._lexicon.matcher(kind)
-        self.seams = Seams(pipeline, self._lexicon, self._stream_of, self._finder)
+        self.safe_cuts = SafeCuts(pipeline, self._lexicon, self._stream_of, self._finder)
         triggers = pipeline.triggers
         self._has_trigger = None if triggers is None else self._finder(triggers)
         self._knows_all_text = self._lexicon.covers_all_text
@@ -97,7 +97,7 @@ class Encoder:
             encoded = self.encode_here(part, split_special_tokens, places)
             return finish(part, encoded) if finish else encoded
 
-        return run_in_parts(job, run, self.seams)
+        return run_in_parts(job, run, self.safe_cuts)
 
     def encode_ends(
         self, texts: Sequence[str], split_special_tokens: bool, count: int, side: str
@@ -111,9 +111,9 @@ class Encoder:
 
     def _encode_end(self, text: str, split: bool, count: int, side: str, size: int) -> Ids:
         while 2 * size <= len(text):
-            seam = self.seams.first_after(text, size if side == "right" else len(text) - size)
-            if seam is not None:
-                end = Job([text[:seam]]) if side == "right" else Job([text[seam:]], continues=True)
+            cut = self.safe_cuts.first_after(text, size if side == "right" else len(text) - size)
+            if cut is not None:
+                end = Job([text[:cut]]) if side == "right" else Job([text[cut:]], continues=True)
                 if len(ids := self.encode(end, split).ids) >= count:
                     return ids
             size *= 2

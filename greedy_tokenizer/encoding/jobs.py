@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..matching.lexicon import Ids, Positions
-from ..support.threads import in_turns, thread_count
-from ..text.seams import Seams
+from ..support.threads import thread_count, work_in_order
+from ..text.safe_cuts import SafeCuts
 
 # Characters in a job: enough to outweigh handing it to a thread, few enough to stay in the cache.
 _MIN_JOB, _MAX_JOB = 1 << 15, 1 << 18
@@ -28,23 +28,23 @@ class Encoded(NamedTuple):
 class Job(NamedTuple):
     texts: Texts
     is_utf8: bool = False
-    continues: bool = False  # its one text comes after a seam
+    continues: bool = False  # its one text comes after a safe cut
     part: slice | None = None  # of the one long text in `texts`
     size: int = 0
 
 
-def run_in_parts(whole: Job, run: Callable[[Job], Encoded], seams: Seams) -> Encoded:
+def run_in_parts(whole: Job, run: Callable[[Job], Encoded], safe_cuts: SafeCuts) -> Encoded:
     lengths = list(map(len, whole.texts))
     total = sum(lengths) + _TEXT_COST * len(lengths)
     if total < 4 * _MIN_JOB:
         return run(whole)
     threads = min(thread_count(), total // (2 * _MIN_JOB))
     collector = _Collector(len(lengths), total)
-    in_turns(_jobs_in(whole, lengths, threads, seams), run, collector.add, threads)
+    work_in_order(_jobs_in(whole, lengths, threads, safe_cuts), run, collector.add, threads)
     return collector.result()
 
 
-def _jobs_in(whole: Job, lengths: list[int], threads: int, seams: Seams) -> Iterator[Job]:
+def _jobs_in(whole: Job, lengths: list[int], threads: int, safe_cuts: SafeCuts) -> Iterator[Job]:
     texts = whole.texts
     bounds = np.append(0, (np.array(lengths, np.int64) + _TEXT_COST).cumsum())
     first = start = 0  # the next text, and how much of it has been given out
@@ -57,7 +57,7 @@ def _jobs_in(whole: Job, lengths: list[int], threads: int, seams: Seams) -> Iter
             yield whole._replace(texts=texts[first:stop], size=int(bounds[stop]) - done)
             first = stop
             continue
-        end = seams.end_of_slice(text, start, size)
+        end = safe_cuts.end_of_slice(text, start, size)
         continues = whole.continues or start > 0
         yield Job(
             texts[first : first + 1], whole.is_utf8, continues, slice(start, end), end - start

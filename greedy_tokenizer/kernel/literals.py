@@ -11,7 +11,7 @@ from ..support.threads import fork_safe_lock
 from ..text.char_classes import UNLEARNED, WORD_CHAR, CharClasses
 from .compiling import Array, compiled, compiled_with_gil, inlined, uint64
 from .intrinsics import WIDTH, bits_where, lowest_bit
-from .pieces import (
+from .prepared_text import (
     DROPPED,
     END_BYTE,
     TAG_BITS,

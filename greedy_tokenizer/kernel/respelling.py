@@ -14,7 +14,7 @@ from ..text.char_table import JOINS_LEFT, JOINS_RIGHT, ROW_BYTES, CharTable
 from .compiling import Array, compiled, inlined, uint64
 from .intrinsics import CHUNK, bits_where, copy_chunk, likely
 from .literals import learning
-from .pieces import (
+from .prepared_text import (
     SLACK,
     TAG_BITS,
     TAG_MASK,

@@ -8,7 +8,7 @@ from ..text.pipeline import Stream
 from ..text.steps import Prefix
 from .compiling import Array, compiled, int64, uint64
 from .intrinsics import CHUNK, choose, copy_chunk, likely
-from .pieces import (
+from .prepared_text import (
     DROPPED,
     END_BYTE,
     MATCHED,

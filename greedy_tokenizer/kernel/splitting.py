@@ -1,11 +1,11 @@
-"""Runs a pattern's machine over each piece of text. `text.machine` explains the moves."""
+"""Runs a pattern's machine over each piece of text. `text.pattern_machine` explains the moves."""
 
 from functools import lru_cache
 
 import numpy as np
 
 from ..text.char_classes import NO_CHARACTER
-from ..text.machine import (
+from ..text.pattern_machine import (
     CLOSES,
     FIRST_STATE,
     GOES_ON,
@@ -19,7 +19,7 @@ from ..text.machine import (
 from .compiling import Array, compiled, int64, uint64
 from .intrinsics import likely
 from .literals import learning
-from .pieces import TAG_BITS, TAG_MASK, TEXT, Prepared, char_at, piece_of, stop_of
+from .prepared_text import TAG_BITS, TAG_MASK, TEXT, Prepared, char_at, piece_of, stop_of
 
 _GAP_TO_JOIN = TAG_MASK
 

@@ -2,7 +2,7 @@
 
     cut added tokens -> normalize -> cut the normalized ones -> split words -> write the stream
 
-`pieces` explains what goes from one step to the next.
+`prepared_text` explains what goes from one step to the next.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +15,7 @@ from ..text.pipeline import NO_NUMBERS, Pipeline, Stream
 from ..text.steps import Prefix, Respell, Search, Substitute, TextStep
 from .compiling import Array, compiled
 from .literals import TEXT_ENDS, LiteralCutter, added_literals
-from .pieces import (
+from .prepared_text import (
     DROPPED,
     END_BYTE,
     MATCHED,

@@ -23,7 +23,7 @@ from ..matching.lexicon import END_ID, QUIET_BOUNDARY, Finder, Ids, Matcher, Pos
 from ..text.pipeline import Pipeline, Writer
 from .compiling import Array, compiled, inlined, uint32, uint64
 from .intrinsics import WIDTH, add_row, bit_count, bits_where, choose, likely, scratch
-from .lists import filled_lists
+from .list_filling import filled_lists
 from .literals import any_of_finder
 from .table import FELL, ROOT, build_table, write_pops
 from .text_pass import TextPass, numbered_chars

@@ -16,8 +16,8 @@ from ..spec.components import (
     stock_component,
 )
 from ..spec.definition import Added
-from ..spec.literals import keeping_whole
 from ..spec.prefix_space import SENTENCEPIECE_SPACE
+from ..spec.whole_tokens import keeping_whole
 from .documents import Source, refusal, source_of_document
 from .spaces import FROM_SPACE, joining_bytes
 

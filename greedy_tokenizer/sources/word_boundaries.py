@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from ..spec.components import Step
 from ..spec.definition import Definition
-from ..spec.literals import literals_in
 from ..spec.prefix_space import adds_prefix
+from ..spec.whole_tokens import literals_in
 
 
 def with_word_boundaries(definition: Definition, kept: bool) -> Definition:

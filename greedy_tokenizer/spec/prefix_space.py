@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from .components import FUSE, STRIP_FIRST_SPACE, Step, doubled_first_char, metaspace, replace_text
 from .definition import Definition
-from .literals import literals_in
+from .whole_tokens import literals_in
 
 SENTENCEPIECE_SPACE = "▁"
 

@@ -49,7 +49,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(os.cpu_count(), "greedy-tokenizer")
 
 
-def in_turns(
+def work_in_order(
     jobs: Iterable[Task],
     work: Callable[[Task], Result],
     collect: Callable[[Task, Result], None],

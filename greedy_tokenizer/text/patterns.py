@@ -1,7 +1,7 @@
 """The regexes in real use that the kernel runs. Any other goes to the stock component.
 
 Tests hold each of them against `tokenizers`. All of them look only a few characters past a word,
-and none counts across the end of a run of letters, which is where `seams` cuts long texts.
+and none counts across the end of a run of letters, which is where `safe_cuts` cuts long texts.
 """
 
 # Unicode's White_Space. Python's own idea of it also has \x1c to \x1f.

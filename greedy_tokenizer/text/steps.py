@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ..matching.trie_regex import escape
 from ..spec.components import Step, doubled_first_char, replace_text
-from ..spec.literals import literals_in
+from ..spec.whole_tokens import literals_in
 from .char_classes import BERT_LETTER, BERT_SIGN, NOT_WORD, NUMERIC, WORD_CHAR
 from .char_table import IN_CONTEXT, is_context_free
 from .patterns import GPT2_WORDS, KNOWN_PATTERNS

@@ -7,7 +7,7 @@ import numpy as np
 from ..kernel.compiling import Array, compiled, uint64
 from ..kernel.walk import Kernel
 from ..matching.lexicon import END, END_ID, Ids, Positions
-from ..support.threads import in_turns, thread_count
+from ..support.threads import thread_count, work_in_order
 from .runs import Runs, first_slot
 
 # A full table takes no new pairs. The sample is in random order, so the common ones are in by then.
@@ -61,6 +61,6 @@ def count(kernel: Kernel, size: int, batches: list[Runs]) -> Counts:
         room = _tally(*matched, runs.weights, tokens, pairs, room)
 
     # Tallies come in the order of the batches, so the threads change nothing.
-    in_turns(batches, match, tally, thread_count())
+    work_in_order(batches, match, tally, thread_count())
     keys, counts = pairs.compress(pairs[:, _COUNT] > 0, axis=0).T
     return Counts(tokens, counts, *np.divmod(keys, size))

@@ -3,7 +3,7 @@ import sys
 import numpy as np
 import pytest
 
-from greedy_tokenizer.kernel.lists import filled_lists
+from greedy_tokenizer.kernel.list_filling import filled_lists
 
 
 def test_compiled_lists_count_their_references_and_check_their_keys():

@@ -1,7 +1,7 @@
-"""Finds *seams*: places where a long text can be cut, and its parts encoded apart.
+"""Finds *safe cuts*: places where a long text can be cut, and its parts encoded apart.
 
-With the tokens `a`, `ab` and `c`, the text `abc` has a seam after `ab`, as no token has a `c` after
-a `b`. The steps before matching must not reach across it either. That is shown by trying the cut on
+With the tokens `a`, `ab` and `c`, the text `abc` can be cut after `ab`, as no token has a `c` after
+a `b`. The steps before matching must not reach across the cut either. That is shown by trying it on
 the text around it, which is proof as long as no step can look further than that text.
 """
 
@@ -14,16 +14,16 @@ from ..matching.lexicon import TAIL_BYTES, Finder, Lexicon
 from ..spec.components import stock_component
 from .pipeline import Pipeline
 
-# A part after a seam is prepared behind this letter, so that no step takes it for a text's start.
+# A part after a cut is prepared behind this letter, so that no step takes it for a text's start.
 LEAD_IN = "a"
 
 _END_OF_LETTERS = re.compile(r"(?<=[^\W\d_])[\s!-/:-@\u3000-\u3002\uff0c]")
-_SEARCH = 1024  # characters; a text with no seam this near is looked at again further on
+_SEARCH = 1024  # characters; a text with no safe cut this near is looked at again further on
 _MAX_TRIALS = 8
 _CONTEXT = 32
 
 
-class Seams:
+class SafeCuts:
     def __init__(
         self,
         pipeline: Pipeline,
@@ -59,7 +59,7 @@ class Seams:
         return next((at for at in candidates if self._holds(text, at)), None)
 
     def end_of_slice(self, text: str | memoryview, start: int, size: int) -> int:
-        """A seam about `size` after `start`, or the end of the text."""
+        """A safe cut about `size` after `start`, or the end of the text."""
         targets = range(start + size, len(text) - size // 2, size)
         return next(filter(None, (self.first_after(text, at) for at in targets)), len(text))
 
@@ -78,8 +78,8 @@ class Seams:
         left, right = (
             str(part, "utf-8", "ignore") for part in (data[first:start], data[start:stop])
         )
-        seam = self.first_after(left + right, len(left))
-        return None if seam is None else start + len(right[: seam - len(left)].encode())
+        cut = self.first_after(left + right, len(left))
+        return None if cut is None else start + len(right[: cut - len(left)].encode())
 
     def _candidates(self, text: str, start: int, stop: int) -> Iterator[int]:
         if self._pipeline.triggers is None:

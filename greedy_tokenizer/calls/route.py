@@ -11,7 +11,7 @@ from ..encoding.jobs import Encoded
 from ..encoding.layout import CannotLayOutError, Layout
 from ..matching.lexicon import Ids, bounds_of
 from ..text.pipeline import NO_NUMBERS
-from .lists import constant_rows, number_rows, optional_rows, span_rows
+from .python_lists import constant_rows, number_rows, optional_rows, span_rows
 from .request import InputTypeError, Request
 
 _PAIR_TYPES = {list, tuple}

@@ -35,7 +35,7 @@ def encode_listed(
     after: Sequence[int] = (),
     continues: bool = False,
 ) -> tuple[Ids, Positions]:
-    """`texts` are strings, or views of valid UTF-8. If it `continues`, one text follows a seam."""
+    """`texts` are strings, or views of valid UTF-8. With `continues`, one text follows a cut."""
     job = Job(texts, bool(texts) and isinstance(texts[0], memoryview), continues)
     finish = partial(_with_edges, engine, before, after)
 

@@ -61,7 +61,7 @@ def test_random_pipelines(normalizer_steps, splitters, added, rng):
 def test_real_mocks(name):
     mock = GreedyTokenizerFast.mock_tokenizer(real.source(name), keep_word_boundaries=True)
     text = " ".join(real.samples(2))
-    assert len(list(mock.engine.encoder.seams.slices(text, 200))) > 30
+    assert len(list(mock.engine.encoder.safe_cuts.slices(text, 200))) > 30
     assert_cutting_changes_nothing(mock, [text], 200)
 
 
