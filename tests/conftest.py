@@ -10,6 +10,9 @@ from reference import BYTE_TOKENS, SPECIAL
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
 from greedy_tokenizer.cli.app import main
+from greedy_tokenizer.encoding.engine import Engine
+
+Engine.texts_left_for_python = 0  # or the order of the tests would decide which matcher they try
 
 settings.register_profile(
     "seeded",

@@ -59,6 +59,6 @@ def _with_edges(
         after = after if job.part.stop == len(job.texts[0]) else ()
     if not (before or after) or not job.texts:
         return encoded
-    layout = Layout(engine.tools, encoded.starts, plain_slots(before, after)[0])
+    layout = Layout(engine.toolkit, encoded.starts, plain_slots(before, after)[0])
     starts = encoded.starts + np.arange(len(encoded.starts)) * (len(before) + len(after))
     return Encoded(layout.spread("input_ids", encoded.ids), starts)

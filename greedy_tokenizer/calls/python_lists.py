@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..encoding.layout import Layout
-from ..matching.lexicon import Ids, Matcher
+from ..matching.lexicon import Ids
+from ..matching.toolkit import Toolkit
 
 _FEW = 256  # below this, the setting up costs more than it saves
 
@@ -34,20 +35,20 @@ def constant_rows(value: int, layout: Layout) -> list[list[int]]:
     return list(map([value].__mul__, layout.listed_lengths))
 
 
-def number_rows(tools: type[Matcher], flat: Ids, layout: Layout, likely_below: int) -> list[Any]:
+def number_rows(toolkit: Toolkit, flat: Ids, layout: Layout, likely_below: int) -> list[Any]:
     if len(flat) < _FEW or flat.max() >= likely_below:  # a template can name any id
         return _in_rows(flat.tolist(), layout)
-    return tools.rows_of(_shared_numbers(likely_below)[1:], flat, layout.lengths)
+    return toolkit.rows_of(_shared_numbers(likely_below)[1:], flat, layout.lengths)
 
 
-def optional_rows(tools: type[Matcher], flat: Ids, layout: Layout) -> list[list[int | None]]:
+def optional_rows(toolkit: Toolkit, flat: Ids, layout: Layout) -> list[list[int | None]]:
     """For numbers that count from 1, with 0 for None. The rows count from 0."""
     if len(flat) < _FEW:
         return _in_rows([number - 1 if number else None for number in flat.tolist()], layout)
-    return tools.rows_of(_shared_numbers(int(flat.max(initial=0))), flat, layout.lengths)
+    return toolkit.rows_of(_shared_numbers(int(flat.max(initial=0))), flat, layout.lengths)
 
 
-def span_rows(tools: type[Matcher], firsts: Ids, stops: Ids, layout: Layout) -> list[list[Any]]:
+def span_rows(toolkit: Toolkit, firsts: Ids, stops: Ids, layout: Layout) -> list[list[Any]]:
     """The texts of a batch repeat the same few spans, so each tuple is made once."""
     if len(firsts) >= _FEW:
         extents = stops - firsts
@@ -60,5 +61,5 @@ def span_rows(tools: type[Matcher], firsts: Ids, stops: Ids, layout: Layout) -> 
             spans = zip(first.tolist(), (first + extent).tolist(), strict=True)
             table = np.empty(size, object)
             table[used] = np.fromiter(spans, object, len(first))
-            return tools.rows_of(table, keys, layout.lengths)
+            return toolkit.rows_of(table, keys, layout.lengths)
     return _in_rows(list(zip(firsts.tolist(), stops.tolist(), strict=True)), layout)

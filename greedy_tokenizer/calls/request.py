@@ -99,7 +99,6 @@ def _lengths(tokenizer: Any, options: dict[str, Any]) -> tuple[Truncation | None
             options.get("pad_to_multiple_of"),
             options.get("padding_side") or tokenizer.padding_side,
             tokenizer.pad_token_id,
-            tokenizer.pad_token,
             tokenizer.pad_token_type_id,
         )
     for rule in truncation, padding:

@@ -1,5 +1,6 @@
 """The route of a call: encode its texts, lay the ids out in rows, and give each field."""
 
+from functools import partial
 from importlib import import_module
 from itertools import chain
 from typing import Any
@@ -14,7 +15,15 @@ from ..text.pipeline import NO_NUMBERS
 from .python_lists import constant_rows, number_rows, optional_rows, span_rows
 from .request import InputTypeError, Request
 
+OWN_TENSORS = "np", "pt"  # transformers makes the other kinds, from lists
 _PAIR_TYPES = {list, tuple}
+
+
+def as_tensors(arrays: dict[str, Any], kind: str) -> dict[str, Any]:
+    if kind == "np":
+        return arrays
+    torch = import_module("torch")  # by name, or transformers would require it of remote code
+    return {field: torch.from_numpy(array) for field, array in arrays.items()}
 
 
 class Rows:
@@ -36,13 +45,11 @@ class Rows:
             self._encoded, starts = self._encode_words(offsets, words)
         else:
             self._encoded = self._encode(offsets, words)
-            starts, self._words = (
-                self._encoded.starts,
-                self._encoded.places[2] if words else NO_NUMBERS,
-            )
+            starts = self._encoded.starts
+            self._words = self._encoded.places[2] if words else NO_NUMBERS
         slots = template.slots(len(sides) == 2, request.add_special_tokens)
         self.layout = Layout(
-            engine.tools, starts, slots, len(sides), cut, request.padding, request.overflow
+            engine.toolkit, starts, slots, len(sides), cut, request.padding, request.overflow
         )
 
     def _encode(self, offsets: bool, words: bool) -> Encoded:
@@ -70,29 +77,28 @@ class Rows:
         return encoded, encoded.starts[bounds_of(counts)]
 
     def _spans(self) -> tuple[Ids, Ids]:
-        trimming = self._encoded, self._texts, self._template
-        spans, spread = self._engine.trimmer.spans(*trimming), self.layout.spread
+        trimmed = partial(self._engine.trimmer.spans, self._encoded, self._texts, self._template)
         spares_first = any(step["add_prefix_space"] for step in self._template.trimming)
-        heads = (
-            self._engine.trimmer.spans(*trimming, as_first=True) if spares_first else (None, None)
-        )
+        spans = trimmed(as_first=slice(0))
+        heads = trimmed(as_first=slice(None)) if spares_first else (None, None)
+        spread = self.layout.spread
         return spread("", spans[0], heads[0]), spread("", spans[1], heads[1])
 
     def lists(self, field: str) -> list[Any]:
         """Takes the names of a call's fields, and `word_ids` and `sequence_ids`."""
-        tools, layout = self._engine.tools, self.layout
+        toolkit, layout = self._engine.toolkit, self.layout
         size = len(self._engine.definition.tokens)
         if field == "input_ids":
-            return number_rows(tools, layout.spread(field, self._encoded.ids), layout, size)
+            return number_rows(toolkit, layout.spread(field, self._encoded.ids), layout, size)
         if field == "offset_mapping":
-            return span_rows(tools, *self._spans(), layout)
+            return span_rows(toolkit, *self._spans(), layout)
         if field == "word_ids":
-            return optional_rows(tools, layout.spread("", self._words), layout)
+            return optional_rows(toolkit, layout.spread("", self._words), layout)
         if field == "sequence_ids":
-            return optional_rows(tools, layout.spread(field), layout)
-        if (value := layout.constant(field)) is not None:
+            return optional_rows(toolkit, layout.spread(field), layout)
+        if (value := layout.constants.get(field)) is not None:
             return constant_rows(value, layout)
-        return number_rows(tools, layout.spread(field), layout, size)
+        return number_rows(toolkit, layout.spread(field), layout, size)
 
     def _array(self, field: str) -> Any:
         shape = len(self.layout.lengths), -1
@@ -106,11 +112,8 @@ class Rows:
         request, lengths = self._request, self.layout.listed_lengths
         fields = [field for field in request.fields if field != "length"]
         # Tensors never pass through lists, unless the rows are ragged or empty.
-        if request.tensors in ("np", "pt") and min(lengths) == max(lengths) > 0:
-            data = {field: self._array(field) for field in fields}
-            if request.tensors == "pt":
-                torch = import_module("torch")  # or transformers would require it of remote code
-                data = {field: torch.from_numpy(array) for field, array in data.items()}
+        if request.tensors in OWN_TENSORS and min(lengths) == max(lengths) > 0:
+            data = as_tensors({field: self._array(field) for field in fields}, request.tensors)
         elif request.is_batch or request.tensors is not None or request.overflow:
             data = {field: self.lists(field) for field in fields}
         else:

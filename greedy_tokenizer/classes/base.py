@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
-from ..encoding.engine import MatcherSource
+from ..encoding.engine import ToolkitSource
 from ..spec.definition import Added, Definition
 from ..spec.roles import stays_ordinary
 from ..spec.spelling import Spelling
@@ -31,7 +31,7 @@ class GreedyBase(RwkvMethods, MakingMethods, SourceSettings):
         "vocab_path": "vocab.json",
         "tokenizer_file": TOKENIZER_FILE,
     }
-    _matcher: ClassVar[MatcherSource]
+    _toolkit: ClassVar[ToolkitSource]
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class GreedyBase(RwkvMethods, MakingMethods, SourceSettings):
         flags = {name: kwargs.pop(name, None) for name in FLAGS}
         if definition.unknown_id is not None:
             kwargs.setdefault("unk_token", definition.text_of(definition.unknown_id))
-        self._state = State(definition, type(self)._matcher)
+        self._state = State(definition, type(self)._toolkit)
         for role, text in kwargs.pop(OLD_EDGES).items():
             if (token_id := definition.id_of_text(text)) is not None:
                 self._state.role_ids[role.removesuffix("_token")] = token_id

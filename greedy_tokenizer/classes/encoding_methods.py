@@ -11,7 +11,7 @@ from ..calls.encodings import LazyEncodings
 from ..calls.failures import raise_with_cause
 from ..calls.request import Request, make_request, only_known
 from ..calls.route import rows_of
-from ..calls.shortcut import short_row
+from ..calls.shortcut import short_fields
 from ..encoding.engine import Engine
 from ..spec.components import stock_component
 from ..support.internals import batch_encoding, call_as_stock_class, warn_of_length
@@ -55,12 +55,16 @@ class EncodingMethods(TemplateMethods):
     ) -> BatchEncoding:
         engine = self.engine
         is_alone = type(text) is str and text_pair is text_target is None and not more
-        if (
-            is_alone
-            and (result := self._call_shortly(engine, text, add_special_tokens, options))
-            is not None
+        if is_alone and (
+            short := short_fields(
+                self, engine, text, add_special_tokens, options, self.model_input_names
+            )
         ):
-            return result
+            if not self._has_encodings:
+                return batch_encoding(short[0])
+            split, cut = self.split_special_tokens, short[1]
+            request = ((text,),), False, add_special_tokens, split, False, cut
+            return batch_encoding(short[0], LazyEncodings(engine, request, 1), 1)
         if text is None and text_target is None:
             raise ValueError("You need to specify either `text` or `text_target`.")
         if more:
@@ -89,8 +93,8 @@ class EncodingMethods(TemplateMethods):
     ) -> Any:
         engine = self.engine
         is_alone = type(text) is str and text_pair is None and not more
-        if is_alone and (row := short_row(self, engine, text, add_special_tokens, options)):
-            return row[0]
+        if is_alone and (short := short_fields(self, engine, text, add_special_tokens, options)):
+            return short[0]["input_ids"]
         if more:
             _by_name(PreTrainedTokenizerBase.encode, more, options)
         options |= {"add_special_tokens": add_special_tokens, "return_attention_mask": False}
@@ -140,28 +144,6 @@ class EncodingMethods(TemplateMethods):
             encodings.only_offsets = None
         return result
 
-    def _call_shortly(
-        self, engine: Engine, text: str, add_special: bool, options: dict[str, Any]
-    ) -> BatchEncoding | None:
-        names = self.model_input_names
-        has_type_ids = "token_type_ids" in names
-        if has_type_ids and any(slot.type_id for slot in engine.template.slots(False)):
-            return None
-        if (row := short_row(self, engine, text, add_special, options)) is None:
-            return None
-        ids, spans, cut = row
-        data: dict[str, Any] = {"input_ids": ids}
-        if has_type_ids:
-            data["token_type_ids"] = [0] * len(ids)
-        if "attention_mask" in names:
-            data["attention_mask"] = [1] * len(ids)
-        if spans is not None:
-            data["offset_mapping"] = spans
-        if not self._has_encodings:
-            return batch_encoding(data)
-        request = ((text,),), False, add_special, self.split_special_tokens, False, cut
-        return batch_encoding(data, LazyEncodings(engine, request, 1), 1)
-
     def _call(
         self, engine: Engine, text: Any, pair: Any, options: dict[str, Any], is_target: bool = False
     ) -> BatchEncoding:
@@ -191,9 +173,8 @@ class EncodingMethods(TemplateMethods):
         result = (
             batch_encoding(data, encodings, len(request.sides)) if keeps else batch_encoding(data)
         )
-        if request.tensors is None or not any(type(field) is list for field in data.values()):
-            return result
-        return result.convert_to_tensors(request.tensors)
+        has_lists = request.tensors is not None and list in map(type, data.values())
+        return result.convert_to_tensors(request.tensors) if has_lists else result
 
     def _call_stock(
         self, engine: Engine, request: Request, text: Any, pair: Any, options: dict[str, Any]

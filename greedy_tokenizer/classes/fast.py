@@ -9,17 +9,18 @@ from tokenizers import Tokenizer
 from transformers import PreTrainedTokenizerFast
 
 from ..calls.encode_arrays import encode_listed, listed_texts
-from ..matching.lexicon import Ids, Matcher, Positions
+from ..matching.lexicon import Ids, Positions
+from ..matching.toolkit import Toolkit
 from ..spec.components import stock_tokenizer
 from .base import GreedyBase
 from .slow import GreedyTokenizer
 
 
 @cache
-def _kernel() -> type[Matcher] | None:
+def _kernel() -> Toolkit | None:
     """None without a numba that works: the stock backend gives the same ids."""
     try:
-        from ..kernel.walk import Kernel
+        from ..kernel.walk import KERNEL_TOOLKIT
     except Exception as error:
         cause = error.__cause__ or error
         if not (isinstance(cause, ModuleNotFoundError) and cause.name == "numba"):
@@ -29,7 +30,7 @@ def _kernel() -> type[Matcher] | None:
                 stacklevel=2,
             )
         return None
-    return Kernel
+    return KERNEL_TOOLKIT
 
 
 class GreedyTokenizerFast(GreedyBase, PreTrainedTokenizerFast):
@@ -40,7 +41,7 @@ class GreedyTokenizerFast(GreedyBase, PreTrainedTokenizerFast):
     """
 
     slow_tokenizer_class = GreedyTokenizer
-    _matcher = staticmethod(_kernel)
+    _toolkit = staticmethod(_kernel)
     _has_encodings = True
 
     def _stock_arguments(self) -> dict[str, Any]:

@@ -17,15 +17,12 @@ _ROLE_IDS = "_token_id", "_tokens_ids"
 
 class RoleMethods(VocabularyMethods):
     def __getattr__(self, name: str) -> Any:
-        role = name.rpartition("_")[0]
-        if not (name.endswith(_ROLE_IDS) and self._is_role(role)):
+        if not (name.endswith(_ROLE_IDS) and self._is_role(role := name.rpartition("_")[0])):
             return super().__getattr__(name)
-        text = getattr(self, role)
-        return (
-            self._ids_of_texts([text])[0]
-            if isinstance(text, str)
-            else text and self._ids_of_texts(text)
-        )
+        text = super().__getattr__(role)
+        if isinstance(text, str):
+            return self._ids_of_texts([text])[0]
+        return text and self._ids_of_texts(text)
 
     def __setattr__(self, name: str, value: Any) -> None:
         role = name.rpartition("_")[0]

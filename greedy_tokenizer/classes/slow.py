@@ -1,16 +1,18 @@
 """`GreedyTokenizer`, which compiles nothing."""
 
+from dataclasses import replace
+
 from tokenizers import Tokenizer
 from transformers import PreTrainedTokenizer
 from transformers.convert_slow_tokenizer import SLOW_TO_FAST_CONVERTERS, Converter
 
-from ..matching.lexicon import Matcher
-from ..matching.sam import SamMatcher
+from ..matching.sam import sam_or_search
+from ..matching.toolkit import PYTHON_TOOLKIT, Toolkit
 from .base import GreedyBase
 
 
-def _sam_matcher() -> type[Matcher]:
-    return SamMatcher
+def _sam_toolkit() -> Toolkit:
+    return replace(PYTHON_TOOLKIT, matcher=sam_or_search)
 
 
 class GreedyTokenizer(GreedyBase, PreTrainedTokenizer):
@@ -20,7 +22,7 @@ class GreedyTokenizer(GreedyBase, PreTrainedTokenizer):
     ['ab', 'ab']
     """
 
-    _matcher = _sam_matcher
+    _toolkit = _sam_toolkit
     _has_encodings = False
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
-from ..encoding.engine import Engine, MatcherSource
+from ..encoding.engine import Engine, ToolkitSource
 from ..spec.definition import Definition
 from ..support.threads import fork_safe_lock
 from .backend_edits import read_edits
@@ -21,30 +21,30 @@ class State:
     From then on, each call looks for edits to it.
     """
 
-    def __init__(self, definition: Definition, matcher: MatcherSource) -> None:
-        self._matcher = matcher
-        self._engine = Engine(definition, matcher)
-        self._watch: BackendWatch | None = None
+    def __init__(self, definition: Definition, toolkit: ToolkitSource) -> None:
+        self._toolkit = toolkit
+        self.engine = Engine(definition, toolkit)
+        self.watch: BackendWatch | None = None
         self.role_ids: dict[str, int] = {}  # the BOS and EOS ids that the template was made for
 
     def current(self) -> Engine:
-        if self._watch is not None:
+        if self.watch is not None:
             with _editing:
-                if self._watch.has_changed():
-                    self._switch(read_edits(self._watch.backend, self._engine.plan))
-        return self._engine
+                if self.watch.has_changed():
+                    self._switch(read_edits(self.watch.backend, self.engine.plan))
+        return self.engine
 
     def lend(self) -> Tokenizer:
         with _editing:
-            if self._watch is None:
-                self._watch = BackendWatch(self._engine.plan.build())
-                self._watch.accept(len(self._engine.definition.pre_tokenizer))
-            return self._watch.backend
+            if self.watch is None:
+                self.watch = BackendWatch(self.engine.plan.build())
+                self.watch.accept(len(self.engine.definition.pre_tokenizer))
+            return self.watch.backend
 
     def adopt(self, backend: Tokenizer) -> None:
         with _editing:
-            if self._watch is None or backend is not self._watch.backend:
-                self._watch = BackendWatch(backend)
+            if self.watch is None or backend is not self.watch.backend:
+                self.watch = BackendWatch(backend)
             self.current()
 
     def edit(self, change: Callable[[Definition], Definition]) -> None:
@@ -55,28 +55,28 @@ class State:
             backend = self.lend() if definition.replaced_backend else None
             self._switch(definition)
             if backend is not None:  # only the backend can write its new JSON
-                self._switch(read_edits(backend, self._engine.plan))
+                self._switch(read_edits(backend, self.engine.plan))
 
     def _switch(self, definition: Definition) -> None:
-        engine = Engine(definition, self._matcher)
-        if self._watch is not None:
-            engine.plan.update(self._watch.backend, self._engine.plan)
-            self._watch.accept(len(definition.pre_tokenizer))
-        self._engine = engine
+        engine = Engine(definition, self._toolkit)
+        if self.watch is not None:
+            engine.plan.update(self.watch.backend, self.engine.plan)
+            self.watch.accept(len(definition.pre_tokenizer))
+        self.engine = engine
 
     def __reduce__(self) -> tuple[Any, ...]:
         # One string, the same before and after use, so that `datasets` finds its cache again.
         return (
             _restore,
-            (self.current().definition.to_json(), self._matcher),
+            (self.current().definition.to_json(), self._toolkit),
             {"role_ids": self.role_ids},
         )
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "State":
-        state = State(self.current().definition, self._matcher)
+        state = State(self.current().definition, self._toolkit)
         state.role_ids = dict(self.role_ids)
         return state
 
 
-def _restore(serialized: str, matcher: MatcherSource) -> State:
-    return State(Definition.from_json(serialized), matcher)
+def _restore(serialized: str, toolkit: ToolkitSource) -> State:
+    return State(Definition.from_json(serialized), toolkit)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..spec.prefix_space import has_prefix_space, with_prefix_space
-from ..spec.template import Slot, template_step
+from ..spec.template import Slots, filled, template_step, type_ids_of
 from .role_methods import RoleMethods
 
 FLAGS = ("add_bos_token", "add_eos_token", "add_prefix_space")
@@ -90,23 +90,15 @@ class TemplateMethods(RoleMethods):
     def num_special_tokens_to_add(self, pair: bool = False) -> int:
         return sum(slot.text is None for slot in self.engine.template.slots(pair))
 
-    def _filled(self, first: list[int], second: list[int] | None) -> list[tuple[Slot, int]]:
-        texts = first, second or []
-        return [
-            (slot, token_id)
-            for slot in self.engine.template.slots(second is not None)
-            for token_id in ([slot.token_id] if slot.text is None else texts[slot.text])
-        ]
-
     def build_inputs_with_special_tokens(
         self, token_ids_0: list[int], token_ids_1: list[int] | None = None
     ) -> list[int]:
-        return [token_id for _, token_id in self._filled(token_ids_0, token_ids_1)]
+        return filled(*self._slots_for(token_ids_0, token_ids_1))
 
     def create_token_type_ids_from_sequences(
         self, token_ids_0: list[int], token_ids_1: list[int] | None = None
     ) -> list[int]:
-        return [slot.type_id for slot, _ in self._filled(token_ids_0, token_ids_1)]
+        return type_ids_of(*self._slots_for(token_ids_0, token_ids_1))
 
     def get_special_tokens_mask(
         self,
@@ -117,4 +109,9 @@ class TemplateMethods(RoleMethods):
         if already_has_special_tokens:
             special = set(self.all_special_ids)
             return [int(int(token_id) in special) for token_id in token_ids_0]
-        return [int(slot.text is None) for slot, _ in self._filled(token_ids_0, token_ids_1)]
+        slots, texts = self._slots_for(token_ids_0, token_ids_1)
+        return filled(slots, [[0] * len(ids) for ids in texts], 1)
+
+    def _slots_for(self, first: Any, second: Any) -> tuple[Slots, list[list[int]]]:
+        is_pair = second is not None
+        return self.engine.template.slots(is_pair), [[*first], [*second] if is_pair else []]

@@ -25,7 +25,8 @@ class VocabularyMethods(PreTrainedTokenizerBase):
     @property
     def engine(self) -> Engine:
         """The tokenizer as it is now: its `definition`, and the working parts made from that."""
-        return self._state.current()
+        state = self._state
+        return state.current() if state.watch else state.engine  # spares short calls a call
 
     def __len__(self) -> int:
         """One more than the highest id."""

@@ -6,19 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ..matching.lexicon import (
-    BOUNDARY_ID,
-    END,
-    STARTS_WORD,
-    Finder,
-    Ids,
-    Matcher,
-    bounds_of,
-    lexicon_of,
-)
+from ..matching.lexicon import BOUNDARY_ID, END, STARTS_WORD, Ids, bounds_of, lexicon_of
+from ..matching.toolkit import Finder, Toolkit
 from ..text.pipeline import NO_NUMBERS, Pipeline, Stream, Writer
 from ..text.safe_cuts import LEAD_IN, SafeCuts
-from ..text.stock_writer import StockWriter
+from ..text.stock_writer import StockWriter, writer_for
 from .jobs import Encoded, Job, run_in_parts
 from .markers import (
     UNKNOWN_IS_DROPPED,
@@ -36,10 +28,10 @@ _NOWHERE = NO_NUMBERS, NO_NUMBERS, NO_NUMBERS
 
 
 class Encoder:
-    def __init__(self, pipeline: Pipeline, kind: type[Matcher]) -> None:
-        definition, self._pipeline, self._kind = pipeline.definition, pipeline, kind
+    def __init__(self, pipeline: Pipeline, toolkit: Toolkit) -> None:
+        definition, self._pipeline, self._toolkit = pipeline.definition, pipeline, toolkit
         self._lexicon = lexicon_of(definition)
-        self.matcher = self._lexicon.matcher(kind)
+        self.matcher = self._lexicon.matcher(toolkit.matcher)
         self.safe_cuts = SafeCuts(pipeline, self._lexicon, self._stream_of, self._finder)
         triggers = pipeline.triggers
         self._has_trigger = None if triggers is None else self._finder(triggers)
@@ -50,11 +42,11 @@ class Encoder:
             self._unknown_id = UNKNOWN_IS_DROPPED if definition.drops_unknown else UNKNOWN_IS_ERROR
 
     def _finder(self, needles: list[str]) -> Finder:
-        return self._kind.finder(list(map(str.encode, needles))) if needles else lambda _: False
+        return self._toolkit.finder(list(map(str.encode, needles))) if needles else lambda _: False
 
     @cached_property
     def writer(self) -> Writer:
-        return self._kind.text_pass(self._pipeline) or StockWriter(self._pipeline)
+        return writer_for(self._pipeline, self._toolkit)
 
     @cached_property
     def knows_places(self) -> bool:
@@ -65,10 +57,8 @@ class Encoder:
         """By id: the size of its key without the flag `STARTS_WORD`, and of the one with it."""
         keys = self._lexicon.keys
         is_first, ids = np.divmod(np.fromiter(keys.values(), np.int64), STARTS_WORD)
-        sizes, is_token = (
-            np.zeros(2 * len(self._pipeline.definition.tokens), np.int32),
-            ids < BOUNDARY_ID,
-        )
+        sizes = np.zeros(2 * len(self._pipeline.definition.tokens), np.int32)
+        is_token = ids < BOUNDARY_ID
         sizes[(2 * ids + is_first)[is_token]] = np.fromiter(map(len, keys), np.int32)[is_token]
         return sizes
 
@@ -137,7 +127,7 @@ class Encoder:
             stream = self.writer.write(texts, split, places)
         elif places:
             prefix = len(plain) - _CLOSING - len(texts[0]) if pipeline.prefixes else 0
-            stream = Stream(plain, origins=self._kind.origins_of(plain, prefix))
+            stream = Stream(plain, origins=self._toolkit.origins_of(plain, prefix))
         else:
             stream = Stream(plain)
         if not continues:
@@ -159,8 +149,9 @@ class Encoder:
         stream = self._stream(utf8, job.continues, split_special_tokens, places)
         ids, starts = self.matcher.match(stream.data, len(texts))
         found = self._located(ids, stream) if places else _NOWHERE
-        if len(stream.added) or stream.has_boundaries or not self._knows_all_text:
-            settle = self._kind.loop(settle_ids)
+        may_have_markers = len(stream.added) or stream.has_boundaries or not self._knows_all_text
+        if may_have_markers and len(ids) and ids[ids.argmax()] >= BOUNDARY_ID:
+            settle = self._toolkit.loop(settle_ids)
             count = settle(ids, starts, stream.added, self._unknown_id, self._whole_words, *found)
             if count < 0:
                 raise UnknownTextError
@@ -175,7 +166,7 @@ class Encoder:
 
     def _located(self, ids: Ids, stream: Stream) -> tuple[Ids, Ids, Ids]:
         found = np.empty_like(ids), np.empty_like(ids), np.empty_like(ids)
-        self._kind.loop(locate_ids)(
+        self._toolkit.loop(locate_ids)(
             ids, self._key_sizes, stream.data, stream.origins, stream.added, *found
         )
         return found

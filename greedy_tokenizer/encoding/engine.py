@@ -8,7 +8,8 @@ from itertools import chain
 import numpy as np
 from tokenizers import Tokenizer
 
-from ..matching.lexicon import Matcher, bounds_of
+from ..matching.lexicon import bounds_of
+from ..matching.toolkit import PYTHON_TOOLKIT, Toolkit
 from ..spec.components import SECTIONS
 from ..spec.definition import Definition
 from ..spec.template import Template
@@ -21,14 +22,18 @@ from .jobs import Encoded, Job
 from .offsets import Trimmer
 from .words import SourceWords
 
-# Imports a matcher when it is first needed. None: it is not installed.
-MatcherSource = Callable[[], type[Matcher] | None]
+# Imports a toolkit when it is first needed. None: it is not installed.
+ToolkitSource = Callable[[], Toolkit | None]
 
 
 class Engine:
-    def __init__(self, definition: Definition, matcher: MatcherSource) -> None:
+    # Starting numba takes longer than this many short texts take in Python, and many programs
+    # encode no more. Counted for the process, which has to start it only once.
+    texts_left_for_python = 32
+
+    def __init__(self, definition: Definition, toolkit: ToolkitSource) -> None:
         self.definition = definition
-        self._matcher = matcher
+        self._toolkit = toolkit
         self._threads = threading.local()
 
     @cached_property
@@ -53,9 +58,9 @@ class Engine:
         return Trimmer(self._pipeline)
 
     @cached_property
-    def tools(self) -> type[Matcher]:
-        """The matcher's helpers, which are plain Python without one."""
-        return self._matcher() or Matcher
+    def toolkit(self) -> Toolkit:
+        Engine.texts_left_for_python = 0
+        return self._toolkit() or PYTHON_TOOLKIT
 
     @cached_property
     def _pipeline(self) -> Pipeline:
@@ -63,17 +68,25 @@ class Engine:
 
     @cached_property
     def _source_words(self) -> SourceWords:
-        return SourceWords(self._pipeline, self.tools)
+        return SourceWords(self._pipeline, self.toolkit)
 
     @cached_property
     def encoder(self) -> Encoder | None:
         """None where only the stock backend can match."""
+        return None if self.toolkit is PYTHON_TOOLKIT else self._encoder_on(self.toolkit)
+
+    @cached_property
+    def python_encoder(self) -> Encoder | None:
+        """Slow, but ready at once."""
+        return self._encoder_on(PYTHON_TOOLKIT)
+
+    def _encoder_on(self, toolkit: Toolkit) -> Encoder | None:
         definition = self.definition
         # Our matchers read bytes, and any step after this one would see GPT-2's letters.
         early_steps = definition.normalizer + definition.pre_tokenizer[:-1]
         if definition.replaced_backend or any(step["type"] == "ByteLevel" for step in early_steps):
             return None
-        return None if self.tools is Matcher else Encoder(self._pipeline, self.tools)
+        return Encoder(self._pipeline, toolkit)
 
     def encode(
         self, texts: Sequence[str], split_special: bool, offsets: bool = False, words: bool = False

@@ -7,7 +7,7 @@ which of a text's ids each row holds. Then any field can be *spread* over the ro
     ids       1    7  8  9  2     0  0
     mask      1    1  1  1  1     0  0
 
-The two loops are for `Matcher.loop`, which compiles them where there is a compiler.
+The two loops are for `Toolkit.loop`, which compiles them where there is a compiler.
 """
 
 from functools import lru_cache
@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..matching.lexicon import Ids, Matcher, Positions
+from ..matching.lexicon import Ids, Positions
+from ..matching.toolkit import Toolkit
 from ..spec.template import Slot, Slots
 from ..text.pipeline import NO_NUMBERS
 
@@ -39,7 +40,6 @@ class Padding(NamedTuple):
     pad_to_multiple_of: int | None
     direction: str
     pad_id: int
-    pad_token: str
     pad_type_id: int
 
 
@@ -122,8 +122,10 @@ def _spread(
 
 
 @lru_cache(maxsize=256)
-def _columns_of(slots: Slots, padding: Padding | None) -> tuple[Ids, dict[str, Ids]]:
-    """What each column holds, and by field what fills it."""
+def _columns_of(
+    slots: Slots, padding: Padding | None
+) -> tuple[Ids, dict[str, Ids], dict[str, int]]:
+    """What each column holds, by field what fills it, and the fields that have a single value."""
     columns = [(_TOKEN_COLUMN if slot.text is None else slot.text, slot) for slot in slots]
     if padding:
         pad = Slot(None, padding.pad_id, padding.pad_type_id, padding.pad_type_id)
@@ -137,7 +139,8 @@ def _columns_of(slots: Slots, padding: Padding | None) -> tuple[Ids, dict[str, I
         "": [(0, 0)] * len(columns),
     }
     arrays = {name: np.array(pairs, np.int32).ravel() for name, pairs in fillers.items()}
-    return np.array([text for text, _ in columns], np.int32), arrays
+    constants = {name: int(each[0]) for name, each in arrays.items() if len(set(each)) == 1}
+    return np.array([text for text, _ in columns], np.int32), arrays, constants
 
 
 class Layout:
@@ -145,7 +148,7 @@ class Layout:
 
     def __init__(
         self,
-        tools: type[Matcher],
+        toolkit: Toolkit,
         starts: Positions,
         slots: Slots,
         texts: int = 1,
@@ -154,46 +157,46 @@ class Layout:
         overflows: bool = False,
     ) -> None:
         """`starts` has all the first texts and then, with `texts=2`, all the second ones."""
-        self._tools, self._overflows = tools, overflows
-        self._columns, self._fillers = _columns_of(slots, padding)
+        self._toolkit, self._overflows, self._width = toolkit, overflows, 0
+        self._columns, self._fillers, self.constants = _columns_of(slots, padding)
         extra, rule = len(slots) - texts, (_NO_LIMIT, 0, 0, False)
         if truncation:
             limit, stride, strategy, direction = truncation
             room = min(int(limit) - extra, _NO_LIMIT)
             rule = room, min(int(stride), _NO_LIMIT), _STRATEGIES[strategy], direction == "left"
-        find, room_for, rows = tools.loop(_find_windows), 0, (len(starts) - 1) // texts
-        while rows > room_for:
-            room_for, self._windows = rows, np.empty((_WINDOW_LINES, rows), np.int64)
-            rows = find(starts, texts, extra, *rule, overflows, self._windows)
-        if rows < 0 or rule[0] <= rule[1]:
-            raise CannotLayOutError
-        self.lengths, self._width = self._windows[_LENGTH], 0
+        self._task = starts, texts, extra, *rule, overflows
+        self._is_bare = len(self._columns) == 1 and not truncation  # each row is just its text
+        self._windows = None if self._is_bare else self._found_windows()
+        self.lengths = starts[1:] - starts[:-1] if self._windows is None else self._windows[_LENGTH]
         if padding:
-            self._width = int(
-                max(self.lengths.tolist()) if padding.length is None else padding.length
-            )
-            self._width += -self._width % int(padding.pad_to_multiple_of or 1)
+            longest = max(self.lengths.tolist()) if padding.length is None else padding.length
+            self._width = int(longest + -longest % int(padding.pad_to_multiple_of or 1))
             self.lengths = np.maximum(self.lengths, self._width)
         self.listed_lengths: list[int] = self.lengths.tolist()
-        self._size = sum(self.listed_lengths)
+
+    def _found_windows(self) -> Positions:
+        starts, texts, _, room, stride, *_ = self._task
+        find, room_for, rows = self._toolkit.loop(_find_windows), 0, (len(starts) - 1) // texts
+        while rows > room_for:
+            room_for, windows = rows, np.empty((_WINDOW_LINES, rows), np.int64)
+            rows = find(*self._task, windows)
+        if rows < 0 or room <= stride:
+            raise CannotLayOutError
+        return windows
 
     @property
     def samples(self) -> Positions:
         """The input that each row comes from."""
-        return self._windows[_SAMPLE]
-
-    def constant(self, field: str) -> int | None:
-        """The one value that a field has everywhere, if that is so."""
-        first, *others = self._fillers[field].tolist()
-        return first if others.count(first) == len(others) else None
+        return np.arange(len(self.lengths)) if self._windows is None else self._windows[_SAMPLE]
 
     def spread(self, field: str = "", values: Ids = NO_NUMBERS, heads: Ids | None = None) -> Ids:
         """`values` are the texts' own. Without a `field`, all other places are 0."""
-        is_whole = len(self._columns) == 1 and len(values) == self._size and not self._overflows
-        if is_whole and heads is None:
+        if self._is_bare and len(values) and heads is None:
             return values
-        out, heads = np.empty(self._size, np.int32), values if heads is None else heads
-        self._tools.loop(_spread)(
-            self._windows, self._columns, self._width, self._fillers[field], values, heads, out
+        windows = self._found_windows() if self._windows is None else self._windows
+        out = np.empty(sum(self.listed_lengths), np.int32)
+        heads = values if heads is None else heads
+        self._toolkit.loop(_spread)(
+            windows, self._columns, self._width, self._fillers[field], values, heads, out
         )
         return out

@@ -3,7 +3,7 @@
     matched    BOUNDARY  hi  ADDED  BOUNDARY  unknown  unknown
     settled              hi  <s>              <unk>
 
-Both functions are loops for `Matcher.loop`, which compiles them where there is a compiler.
+Both functions are loops for `Toolkit.loop`, which compiles them where there is a compiler.
 """
 
 from ..matching.lexicon import (

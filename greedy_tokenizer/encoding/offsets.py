@@ -26,34 +26,35 @@ class Trimmer:
 
     @cached_property
     def _margins_by_id(self) -> Ids:
-        """Rows of leading and trailing spaces, and of whether each side takes in more of them."""
+        """Rows of leading and trailing spaces, and of whether the text may have more."""
         definition = self._pipeline.definition
         names = BackendModel(definition).names  # what the stock post-processor looks at
         margins = np.array(list(map(_margins, names + definition.tokens[len(names) :])), np.int32)
-        margins = np.pad(margins, ((0, 0), (0, 2)))
+        margins = np.pad(margins, ((0, 0), (0, 1)))
         for tokens in self._pipeline.added_tokens:
             for text, (token_id, token) in tokens.items():
-                is_blank = (token.lstrip or token.rstrip) and not text.strip(_TRIMMED)
-                grows = token.lstrip or is_blank, token.rstrip or is_blank
-                margins[token_id] = *_margins(text), *grows
+                written, normalized = _margins(token.content), _margins(text)
+                may_grow = token.lstrip or token.rstrip or written != normalized
+                margins[token_id] = *map(min, written, normalized), may_grow
         return margins.T.copy()
 
     def spans(
-        self, encoded: Encoded, texts: Sequence[str], template: Template, as_first: bool = False
+        self, encoded: Encoded, texts: Sequence[str], template: Template, as_first: slice
     ) -> tuple[Ids, Ids]:
-        """With `as_first`, each token is trimmed as if it were the first of its window."""
+        """The tokens in `as_first` are trimmed as the first token of a row is."""
         firsts, stops, _ = encoded.places
         if not template.trimming:
             return firsts, stops
         margins = self._margins_by_id.take(encoded.ids, axis=1)
-        (leading, trailing), grows = margins[:2], margins[2:]
-        for at in (grows[0] | grows[1]).nonzero()[0].tolist():
+        leading, trailing, may_grow = margins
+        for at in may_grow.nonzero()[0].tolist():
             text = texts[encoded.starts.searchsorted(at, "right") - 1]
-            found = grows[:, at] * _margins(text[firsts[at] : stops[at]])
-            margins[:2, at] = np.maximum(margins[:2, at], found)
+            margins[:2, at] = np.maximum(margins[:2, at], _margins(text[firsts[at] : stops[at]]))
         for step in template.trimming:
             # A prefix space is spared before the first token.
-            spared = (leading == 1) & (as_first | (firsts == 0)) if step["add_prefix_space"] else 0
+            is_first = firsts == 0
+            is_first[as_first] = True
+            spared = (leading == 1) & is_first if step["add_prefix_space"] else 0
             firsts = np.minimum(firsts + leading - spared, stops)
             stops = np.where(stops >= trailing, np.maximum(stops - trailing, firsts), stops)
         return firsts, stops

@@ -11,13 +11,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..matching.lexicon import Ids, Matcher, Positions, bounds_of
+from ..matching.lexicon import Ids, Positions, bounds_of
+from ..matching.toolkit import Toolkit
 from ..spec.components import split
 from ..spec.definition import Definition
 from ..text.char_classes import codes_of
 from ..text.patterns import SPACED_WORDS, WHITE_SPACE
 from ..text.pipeline import Pipeline
-from ..text.stock_writer import StockWriter
+from ..text.stock_writer import writer_for
 from .jobs import Encoded
 
 _WHITE_CODES = np.bincount(codes_of(WHITE_SPACE)).astype(np.uint8)
@@ -34,7 +35,7 @@ def _assign_words(
     word_starts: Ids,
     words: Ids,
 ) -> None:
-    """A loop for `Matcher.loop`. `chars` has the place of each text in `codes`."""
+    """A loop for `Toolkit.loop`. `chars` has the place of each text in `codes`."""
     for text in range(len(starts) - 1):
         word, own = word_bounds[text], codes[chars[text] :]
         for token in range(starts[text], starts[text + 1]):
@@ -48,19 +49,19 @@ def _assign_words(
 
 
 class SourceWords:
-    def __init__(self, matching: Pipeline, tools: type[Matcher]) -> None:
-        definition, self._tools = matching.definition, tools
+    def __init__(self, matching: Pipeline, toolkit: Toolkit) -> None:
+        definition, self._toolkit = matching.definition, toolkit
         pipeline = Pipeline(replace(definition, pre_tokenizer=_word_steps(matching, definition)))
         # Then counting the boundaries in the stream is enough.
         self.are_matched_in = pipeline.has_words and pipeline.splitters == matching.splitters
         self.are_matched_in &= pipeline.is_known and matching.is_known
-        self._writer = tools.text_pass(pipeline) or StockWriter(pipeline)
+        self._writer = writer_for(pipeline, toolkit)
 
     def assign(self, encoded: Encoded, texts: Sequence[str], split_special_tokens: bool) -> None:
         word_starts, bounds = self._writer.word_starts(texts, split_special_tokens)
         chars, codes = bounds_of(map(len, texts)), codes_of("".join(texts))
         firsts, stops, words = encoded.places
-        self._tools.loop(_assign_words)(
+        self._toolkit.loop(_assign_words)(
             encoded.starts, firsts, stops, chars, codes, _WHITE_CODES, bounds, word_starts, words
         )
 

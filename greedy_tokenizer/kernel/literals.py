@@ -5,7 +5,8 @@ It looks for their first bytes in whole vectors, and walks a trie from each plac
 
 import numpy as np
 
-from ..matching.lexicon import END, Finder
+from ..matching.lexicon import END
+from ..matching.toolkit import Finder
 from ..spec.definition import Added
 from ..support.threads import fork_safe_lock
 from ..text.char_classes import UNLEARNED, WORD_CHAR, CharClasses

@@ -46,6 +46,7 @@ def _number_chars(data: bytes, prefix: int, origins: Array) -> None:
 
 
 def numbered_chars(data: bytes | bytearray, prefix: int = 0) -> Ids:
+    """For each byte, its character in its text. The bytes of a prefix count as the first."""
     _number_chars(data, prefix, origins := np.empty(len(data), np.int32))
     return origins
 

@@ -13,14 +13,13 @@ guessing that it starts at the root. A wrong guess meets the true walk within a 
 the steps until then are redone. A second pass collects the pops of the records before each fall.
 """
 
-from collections.abc import Callable
 from functools import cache
-from typing import Any
 
 import numpy as np
 
-from ..matching.lexicon import END_ID, QUIET_BOUNDARY, Finder, Ids, Matcher, Positions
-from ..text.pipeline import Pipeline, Writer
+from ..matching.lexicon import END_ID, QUIET_BOUNDARY, Ids, Positions
+from ..matching.matcher import Matcher
+from ..matching.toolkit import Toolkit
 from .compiling import Array, compiled, inlined, uint32, uint64
 from .intrinsics import WIDTH, add_row, bit_count, bits_where, choose, likely, scratch
 from .list_filling import filled_lists
@@ -154,26 +153,9 @@ class Kernel(Matcher):
 
     def match_one(self, stream: bytes) -> list[int]:
         out = np.empty(len(stream), np.int32)
-        ids: list[int] = out[: self._match(stream, out, _UNUSED)].tolist()
-        return ids
+        return out[: self._match(stream, out, _UNUSED)].tolist()
 
-    @staticmethod
-    def finder(needles: list[bytes]) -> Finder:
-        return any_of_finder(needles)
 
-    @staticmethod
-    @cache
-    def loop(function: Callable[..., Any]) -> Callable[..., Any]:
-        return compiled(function)
-
-    @staticmethod
-    def rows_of(objects: Array, keys: Ids, lengths: Positions) -> list[list[Any]]:
-        return filled_lists(objects, keys, lengths)
-
-    @staticmethod
-    def text_pass(pipeline: Pipeline) -> Writer | None:
-        return TextPass(pipeline) if pipeline.is_known else None
-
-    @staticmethod
-    def origins_of(stream: bytes, prefix: int) -> Ids:
-        return numbered_chars(stream, prefix)
+KERNEL_TOOLKIT = Toolkit(
+    Kernel, any_of_finder, cache(compiled), filled_lists, TextPass, numbered_chars
+)

@@ -1,3 +1,3 @@
-"""The keys that matching can give, and the two matchers that need no compiler: general-sam and a
-regex. It may import `spec` and `support`.
+"""The keys that matching can give, and what matches them without a compiler: a binary search,
+general-sam and a regex. It may import `spec` and `support`.
 """

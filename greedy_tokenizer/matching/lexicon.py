@@ -7,7 +7,7 @@ bytes that UTF-8 never uses, and comes back as ids above the largest vocabulary.
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -16,11 +16,9 @@ from numpy.typing import NDArray
 
 from ..spec.definition import Definition
 from ..spec.vocabulary import MAX_TOKENS, Vocabulary
-from .trie_regex import longest_of
 
 Ids = NDArray[np.int32]
 Positions = NDArray[np.int64]
-Finder = Callable[[bytes], Any]  # true if the bytes hold any of some needles
 
 END = b"\xff"  # closes a text; a stream has one more after its last text
 QUIET_BOUNDARY = b"\xfe"  # a boundary for which the kernel gives no id
@@ -44,48 +42,6 @@ def bounds_of(sizes: Iterable[int]) -> Positions:
     return np.fromiter(accumulate(sizes, initial=0), np.int64)
 
 
-class Matcher:
-    """A way to match, and the helpers that go with it. The kernel compiles its own helpers."""
-
-    def __init__(self, keys: dict[bytes, int]) -> None:
-        """`keys` has every single byte, so that something always matches."""
-
-    def match(self, stream: bytes, texts: int) -> tuple[Ids, Positions]:
-        """The ids without `END_ID`, and the `texts + 1` places where texts start and stop."""
-        raise NotImplementedError
-
-    def match_one(self, stream: bytes) -> list[int]:
-        """The ids of a stream of one text."""
-        ids: list[int] = self.match(stream, 1)[0].tolist()
-        return ids
-
-    @staticmethod
-    def finder(needles: list[bytes]) -> Finder:
-        pattern = longest_of(needle.decode("latin-1") for needle in needles)
-        return re.compile(pattern.encode("latin-1")).search
-
-    @staticmethod
-    def loop(function: Callable[..., Any]) -> Callable[..., Any]:
-        """Run a function that loops over arrays. Python indexes their memoryviews faster."""
-        return lambda *given: function(*(getattr(each, "data", each) for each in given))
-
-    @staticmethod
-    def rows_of(objects: NDArray[np.object_], keys: Ids, lengths: Positions) -> list[list[Any]]:
-        """`objects[keys]`, as lists of these lengths."""
-        flat, bounds = objects.take(keys), [0, *lengths.cumsum().tolist()]
-        return [flat[start:stop].tolist() for start, stop in pairwise(bounds)]
-
-    @staticmethod
-    def text_pass(pipeline: Any) -> Any:
-        """A compiled writer of the stream for this pipeline, if there is one."""
-        return None
-
-    @staticmethod
-    def origins_of(stream: bytes, prefix: int) -> Ids:
-        """With a text pass: each byte's character in its text. A prefix counts as the first."""
-        raise NotImplementedError
-
-
 class Lexicon:
     def __init__(self, vocabulary: Vocabulary, unmatchable: frozenset[int]) -> None:
         self.unmatchable = unmatchable
@@ -100,7 +56,7 @@ class Lexicon:
         # What is costly to build from the tokens (matchers, the regex), shared across edits.
         self.derived: dict[Any, Any] = {}
 
-    def matcher(self, kind: type[Matcher]) -> Matcher:
+    def matcher(self, kind: Callable[[dict[bytes, int]], Any]) -> Any:
         if kind not in self.derived:
             self.derived[kind] = kind(self.keys)
         return self.derived[kind]

@@ -1,45 +1,35 @@
 """Longest-match-first on `general-sam`."""
 
-from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
 from operator import itemgetter
 
 import numpy as np
 
 from ..support.threads import fork_safe_lock
-from .lexicon import END_ID, Ids, Matcher, Positions
-from .sorted_keys import SortedKeys
+from .lexicon import Ids
+from .matcher import Matcher
 
 # general-sam keeps every substring of every key, at about 40 bytes for each unit of this cost.
 _MAX_SAM_COST = 2**26
 _matching = fork_safe_lock()  # general-sam releases the GIL, but fails if two threads enter it
 
 
+def sam_or_search(keys: dict[bytes, int]) -> Matcher:
+    """Remote code may have to do without general-sam."""
+    is_small = sum(len(key) * (len(key) + 10) for key in keys) <= _MAX_SAM_COST
+    return SamMatcher(keys) if is_small and find_spec("general_sam") else Matcher(keys)
+
+
 class SamMatcher(Matcher):
     def __init__(self, keys: dict[bytes, int]) -> None:
-        is_small = sum(len(key) * (len(key) + 10) for key in keys) <= _MAX_SAM_COST
-        self._ids_in = _sam_matching(keys) if is_small else SortedKeys(keys).match
+        sam = import_module("general_sam")
+        trie, nodes = sam.build_trie_from_bytes(list(keys))
+        self._sam = sam.GreedyTokenizer.from_sam_and_trie(sam.GeneralSam.from_trie(trie), trie)
+        self._id_of_node = np.zeros(trie.num_of_nodes(), np.int32)
+        self._id_of_node[nodes] = list(keys.values())
 
-    def match(self, stream: bytes, texts: int) -> tuple[Ids, Positions]:
-        ids = np.asarray(self._ids_in(bytes(stream)), np.int32)
-        ends = np.flatnonzero(ids == END_ID)[:texts]
-        return ids[ids != END_ID], np.append(0, ends - np.arange(texts))
-
-
-def _sam_matching(keys: dict[bytes, int]) -> Callable[[bytes], Ids]:
-    try:
-        import general_sam as sam
-    except ImportError as error:
-        raise ImportError(
-            "GreedyTokenizer needs general-sam: pip install general-sam, or use GreedyTokenizerFast"
-        ) from error
-    trie, nodes = sam.build_trie_from_bytes(list(keys))
-    matcher = sam.GreedyTokenizer.from_sam_and_trie(sam.GeneralSam.from_trie(trie), trie)
-    id_of_node = np.zeros(trie.num_of_nodes(), np.int32)
-    id_of_node[nodes] = list(keys.values())
-
-    def ids_in(stream: bytes) -> Ids:
+    def _all_ids(self, stream: bytes) -> Ids:
         with _matching:
-            found = matcher.tokenize_bytes(stream)
-        return id_of_node[np.fromiter(map(itemgetter(0), found), np.int64, len(found))]
-
-    return ids_in
+            found = self._sam.tokenize_bytes(stream)
+        return self._id_of_node[np.fromiter(map(itemgetter(0), found), np.int64, len(found))]

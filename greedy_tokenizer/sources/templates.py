@@ -5,7 +5,7 @@ from typing import Any
 
 from ..spec.components import Step
 from ..spec.definition import Definition
-from ..spec.template import Slot, Slots, Template, plain_slots, template_step
+from ..spec.template import Slot, Slots, Template, filled, plain_slots, template_step, type_ids_of
 from .documents import refusal
 from .probing import has_target_mode, output_of, plain_ids
 
@@ -32,8 +32,9 @@ def _observed_steps(definition: Definition, tokenizer: Any, text: str, target: b
         slots = plain_slots(ids[:at], ids[at + len(own) :])
     else:
         pair = _ids_and_types(output)
-        expected = [_filled(template.slots(is_pair), own) for is_pair in (False, True)]
-        if pair == expected[1] and [i for i, _ in single] == [i for i, _ in expected[0]]:
+        one, two, texts = template.slots(False), template.slots(True), [own, own]
+        expected = list(zip(filled(two, texts), type_ids_of(two, texts), strict=True))
+        if pair == expected and [i for i, _ in single] == filled(one, texts):
             return definition.post_processor
         slots = _slots_in(single, own, texts=1), _slots_in(pair, own, texts=2)
     if any(slot.token_id >= len(definition.tokens) for slot in slots[0] + slots[1]):
@@ -47,14 +48,6 @@ def _ids_and_types(output: Any) -> list[tuple[int, int]]:
         raise refusal("its template has a token that is not in its vocabulary")
     # Some classes of transformers 4 give too few type ids, or too many.
     return list(zip(ids, types if len(types) == len(ids) else [0] * len(ids), strict=True))
-
-
-def _filled(slots: Slots, own: list[int]) -> list[tuple[int, int]]:
-    return [
-        (token_id, slot.type_id)
-        for slot in slots
-        for token_id in ([slot.token_id] if slot.text is None else own)
-    ]
 
 
 def _slots_in(row: list[tuple[int, int]], own: list[int], texts: int) -> Slots:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .components import Step, stock_tokenizer
 
@@ -19,26 +19,40 @@ class Slot(NamedTuple):
 Slots = tuple[Slot, ...]
 
 
+def filled(slots: Slots, texts: Sequence[Sequence[Any]], mark: Any = None) -> list[Any]:
+    """One row of the texts' values and, for each special token, its id or else the `mark`."""
+    row: list[Any] = []
+    for text, token_id, _, _ in slots:
+        row += (token_id if mark is None else mark,) if text is None else texts[text]
+    return row
+
+
+def type_ids_of(slots: Slots, texts: Sequence[Sequence[Any]]) -> list[int]:
+    return [slot.type_id for slot in slots for _ in filled((slot,), texts)]
+
+
 class Template:
     """Found by watching the stock post-processor work, so that every kind of it is covered."""
 
     def __init__(self, steps: list[Step]) -> None:
         self._steps = steps
-        self._singles, self._pairs = (
+        # Each without its special tokens, and with them.
+        self.singles, self._pairs = (
             [self._watch(pair, special) for special in (False, True)] for pair in (False, True)
         )
         self.is_regular = all(
             [slot.text for slot in slots if slot.text is not None] == texts
-            for texts, both in (([0], self._singles), ([0, 1], self._pairs))
+            for texts, both in (([0], self.singles), ([0, 1], self._pairs))
             for slots in both
         )
         single = self.slots(pair=False)
+        self.is_simple = self.is_regular and not any(slot.type_id for slot in single)
         text_at = next((at for at, slot in enumerate(single) if slot.text == 0), 0)
         self.before = [slot.token_id for slot in single[:text_at]]
         self.after = [slot.token_id for slot in single[text_at + 1 :]]
 
     def slots(self, pair: bool, add_special_tokens: bool = True) -> Slots:
-        return (self._pairs if pair else self._singles)[1 if add_special_tokens else 0]
+        return (self._pairs if pair else self.singles)[1 if add_special_tokens else 0]
 
     def _watch(self, pair: bool, special: bool) -> Slots:
         model = {"type": "WordLevel", "vocab": {"0": 0, "1": 1}, "unk_token": "0"}

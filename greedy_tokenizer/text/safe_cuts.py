@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
 
-from ..matching.lexicon import TAIL_BYTES, Finder, Lexicon
+from ..matching.lexicon import TAIL_BYTES, Lexicon
+from ..matching.toolkit import Finder
 from ..spec.components import stock_component
 from .pipeline import Pipeline
 

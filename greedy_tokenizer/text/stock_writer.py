@@ -12,9 +12,10 @@ import numpy as np
 from tokenizers import AddedToken, Encoding, Tokenizer
 
 from ..matching.lexicon import ADDED, BOUNDARY, END, MARK, TAIL_BYTES, Ids, Positions, bounds_of
+from ..matching.toolkit import Toolkit
 from ..spec.components import stock_tokenizer
 from ..spec.spelling import from_byte_level
-from .pipeline import Pipeline, Stream
+from .pipeline import Pipeline, Stream, Writer
 
 _KNOWS_NOTHING = {"type": "Unigram", "vocab": [["\ufdd0word", 0]], "unk_id": 0}
 
@@ -27,6 +28,11 @@ def without_panics() -> Iterator[None]:
         if type(error).__name__ == "PanicException":  # which `except Exception` would miss
             raise ValueError(str(error)) from None
         raise
+
+
+def writer_for(pipeline: Pipeline, toolkit: Toolkit) -> Writer:
+    is_compiled = toolkit.text_pass and pipeline.is_known
+    return toolkit.text_pass(pipeline) if is_compiled else StockWriter(pipeline)
 
 
 class StockWriter:

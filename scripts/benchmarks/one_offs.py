@@ -21,7 +21,7 @@ from transformers import AutoTokenizer, PreTrainedTokenizerFast
 _LOAD = """
 if sys.argv[1] == "fast":
     from greedy_tokenizer import GreedyTokenizerFast
-seconds = measure(lambda: load(*sys.argv[1:])("Hello world"))[1]
+seconds = measure(lambda: load(*sys.argv[1:3])(json.loads(sys.argv[3])))[1]
 print([seconds, time.perf_counter() - start])
 """
 _COMPILE = """
@@ -50,6 +50,7 @@ small = (data * (10**7 // len(data) + 1))[: 10**7].decode(errors="ignore")
 huge = small * 10
 tok.encode_arrays([small])
 _, seconds, peak = measure(lambda: tok.encode_arrays([huge]))
+tok(small, truncation=True, max_length=512)
 truncating = measure(lambda: tok(huge, truncation=True, max_length=512))[1]
 print([100 / seconds, 10 / measure(lambda: tok.encode_arrays([small]))[1], peak / 1e6, truncating])
 """
@@ -73,17 +74,18 @@ def figures(code: str, *arguments: object, rounds: int, **environment: str) -> l
 def run(args: Namespace, scratch: Path) -> Iterator[Result]:
     rounds = args.rounds
     for name in sorted({*args.vocabularies, "bert", "t5"} - {"world"}):
-        ours, theirs = (
-            figures(_LOAD, kind, saved(name, scratch), rounds=rounds) for kind in ("fast", "source")
-        )
-        yield Result(
-            "load and first call, with numba's import", "source", name, ours[0], theirs[0], 0.5, "s"
-        )
-        yield Result("imports, load and first call", "source", name, ours[1], theirs[1], 0.5, "s")
+        # One text needs no kernel yet, and a batch starts it.
+        for call, text, target in ("call", '"Hello world"', 1), ("batch", '["Hello world"]', 0.5):
+            ours, theirs = (
+                figures(_LOAD, kind, saved(name, scratch), text, rounds=rounds)
+                for kind in ("fast", "source")
+            )
+            for row, our, their in zip(("load", "imports, load"), ours, theirs, strict=True):
+                yield Result(f"{row} and first {call}", "source", name, our, their, target, "s")
     for name in "gpt2", "bert":
         cache = str(scratch / f"empty cache for {name}")
         (compiling,) = figures(_COMPILE, saved(name, scratch), rounds=1, NUMBA_CACHE_DIR=cache)
-        yield Result("first call ever, with compiling", "the limit", name, compiling, 8, 1, "s")
+        yield Result("first batch ever, with compiling", "the limit", name, compiling, 8, 1, "s")
     mocking, loading, peak = figures(
         _MOCK, saved("xlm-r", scratch), scratch / "mocked", rounds=rounds
     )

@@ -20,8 +20,8 @@ from tokenizers import Tokenizer
 from transformers.convert_slow_tokenizer import convert_slow_tokenizer
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
-from greedy_tokenizer.kernel.walk import Kernel
-from greedy_tokenizer.matching.sam import SamMatcher
+from greedy_tokenizer.kernel.walk import KERNEL_TOOLKIT
+from greedy_tokenizer.matching.toolkit import PYTHON_TOOLKIT
 
 
 def backend_ids(backend, texts):
@@ -42,6 +42,7 @@ def test_all_matchers_agree_on_random_vocabularies(tmp_path, rng):
     assert slow(texts).input_ids == expected
     assert fast(texts).input_ids == expected
     assert [fast.encode(text) for text in texts] == expected
+    assert [fast.engine.python_encoder.encode_one(text, True) for text in texts] == expected
     assert rows(*fast.encode_arrays(texts)) == expected
     fast.save_pretrained(tmp_path)
     for backend in convert_slow_tokenizer(slow), Tokenizer.from_file(f"{tmp_path}/tokenizer.json"):
@@ -91,15 +92,15 @@ def test_real_text(gpt2, kind):
     assert gpt2.decode(expected) == text
 
 
-@pytest.mark.parametrize("kind", [Kernel, SamMatcher])
-def test_finders_find_any_needle(kind):
+@pytest.mark.parametrize("toolkit", [KERNEL_TOOLKIT, PYTHON_TOOLKIT], ids=["kernel", "python"])
+def test_finders_find_any_needle(toolkit):
     rng = random.Random(0)
     for _ in range(300):
         needles = [bytes(rng.choices(b"ab[\\\xe2", k=rng.randint(1, 6))) for _ in range(3)]
         stream = bytes(
             rng.choices(b"ab[\\\xe2" + b"." * rng.choice([1, 40]), k=rng.randint(0, 300))
         )
-        assert bool(kind.finder(needles)(stream)) == any(needle in stream for needle in needles)
+        assert bool(toolkit.finder(needles)(stream)) == any(needle in stream for needle in needles)
 
 
 def test_added_tokens_are_found_at_every_place_and_length(cls):

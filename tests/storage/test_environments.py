@@ -20,9 +20,10 @@ texts = json.load(sys.stdin)
 ours = AutoTokenizer.from_pretrained(sys.argv[1], trust_remote_code=True)
 stock = AutoTokenizer.from_pretrained(sys.argv[1], trust_remote_code=False)
 ours.save_pretrained(sys.argv[2])
+slow = sys.modules[type(ours).__module__].GreedyTokenizer.from_pretrained(sys.argv[1])
 ids, starts = ours.encode_arrays(texts)
 arrays = [ids[a:b].tolist() for a, b in zip(starts, starts[1:])]
-results = [ours(texts).input_ids, stock(texts).input_ids, arrays]
+results = [ours(texts).input_ids, stock(texts).input_ids, slow(texts).input_ids, arrays]
 print(json.dumps([type(ours).__name__, type(stock).__module__, results, ours.batch_decode(arrays)]))
 """
 
@@ -39,7 +40,7 @@ def test_saved_folders_go_back_and_forth_with_only_transformers(name, tmp_path):
             "HF_MODULES_CACHE": tmp_path / f"modules{step}",
         }
         ours, stock, results, decoded = run_python(LOAD, step, step + 1, stdin=texts, **where)
-        assert (ours, results) == ("GreedyTokenizerFast", [expected] * 3)
+        assert (ours, results) == ("GreedyTokenizerFast", [expected] * 4)
         assert stock.startswith("transformers.")
         assert decoded == tokenizer.batch_decode(expected)
     assert GreedyTokenizer.from_pretrained(tmp_path / "3")(texts).input_ids == expected

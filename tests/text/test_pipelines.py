@@ -80,6 +80,8 @@ def assert_as_the_backend(tokenizer, texts):
     for text, row, ours in zip(texts, expected, found, strict=True):
         assert ours == (row.ids, row.ids, row.offsets), ascii(text)
     assert list(map(tokenizer.encode, texts[:20])) == result.input_ids[:20]
+    in_python = [tokenizer.engine.python_encoder.encode_one(text, False) for text in texts[:20]]
+    assert in_python == tokenizer(texts[:20], add_special_tokens=False).input_ids
     assert "_shared_backend" not in vars(tokenizer.engine)  # so all of this was our own work
 
 
