@@ -19,14 +19,13 @@ from ..storage.settings import (
     special_tokens_in,
 )
 from .making_methods import MakingMethods
-from .rwkv_methods import RwkvMethods
 from .source_settings import SourceSettings
 from .state import State
 from .template_methods import FLAGS
 from .vocabulary_methods import as_added
 
 
-class GreedyBase(RwkvMethods, MakingMethods, SourceSettings):
+class GreedyBase(MakingMethods, SourceSettings):
     vocab_files_names: ClassVar[dict[str, str]] = {
         "vocab_path": "vocab.json",
         "tokenizer_file": TOKENIZER_FILE,
@@ -76,11 +75,7 @@ class GreedyBase(RwkvMethods, MakingMethods, SourceSettings):
                 continue
             if text in asked_for or not stays_ordinary(definition, text):
                 known = definition.added.get(definition.added_ids.get(text, -1))
-                yield (
-                    known._replace(special=True)
-                    if known
-                    else as_added(objects.get(text, text), True)
-                )
+                yield (known or as_added(objects.get(text, text), True))._replace(special=True)
 
     def _stock_arguments(self) -> dict[str, Any]:
         return {}

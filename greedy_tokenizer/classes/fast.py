@@ -5,13 +5,11 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-from tokenizers import Tokenizer
-from transformers import PreTrainedTokenizerFast
-
 from ..calls.encode_arrays import encode_listed, listed_texts
 from ..matching.lexicon import Ids, Positions
 from ..matching.toolkit import Toolkit
 from ..spec.components import stock_tokenizer
+from ..support.internals import PrivateBackend
 from .base import GreedyBase
 from .slow import GreedyTokenizer
 
@@ -33,7 +31,7 @@ def _kernel() -> Toolkit | None:
     return KERNEL_TOOLKIT
 
 
-class GreedyTokenizerFast(GreedyBase, PreTrainedTokenizerFast):
+class GreedyTokenizerFast(GreedyBase, PrivateBackend):
     """Always takes the longest token that matches. Runs on a kernel that numba compiles.
 
     >>> GreedyTokenizerFast(vocab=["a", "b", "ab", "abc"])("ababc").input_ids
@@ -47,17 +45,6 @@ class GreedyTokenizerFast(GreedyBase, PreTrainedTokenizerFast):
     def _stock_arguments(self) -> dict[str, Any]:
         # The stock constructor copies and edits its backend, so it gets an empty one to play with.
         return {"tokenizer_object": stock_tokenizer()}
-
-    @property
-    def _tokenizer(self) -> Tokenizer:
-        return self._state.lend() if self._is_built else self.__dict__.get("_tokenizer")
-
-    @_tokenizer.setter
-    def _tokenizer(self, backend: Tokenizer) -> None:
-        if self._is_built:
-            self._state.adopt(backend)
-        else:
-            self.__dict__["_tokenizer"] = backend
 
     def encode_arrays(
         self,

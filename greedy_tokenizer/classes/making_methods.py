@@ -17,7 +17,7 @@ from ..spec.prefix_space import has_prefix_space
 from ..spec.vocabulary import WordRule
 from ..storage.files import StrPath
 from ..storage.settings import ROLE_LIST, renamed_tokens, settings_of
-from .rwkv_methods import open_rwkv
+from .loading_methods import open_rwkv
 from .saving_methods import SavingMethods
 from .vocabulary_methods import as_added
 

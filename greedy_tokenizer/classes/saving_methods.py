@@ -1,8 +1,6 @@
-"""The methods of both classes that load, save and copy a tokenizer."""
+"""The methods of both classes that save and copy a tokenizer."""
 
 import copy
-import json
-import logging
 import operator
 import warnings
 from pathlib import Path
@@ -10,51 +8,14 @@ from typing import Any, Self
 
 from transformers.dynamic_module_utils import init_hf_modules
 
-from ..storage.files import StrPath, read_json
-from ..storage.folders import notice_in, save_folder
+from ..storage.files import StrPath
+from ..storage.folders import save_folder
 from ..storage.pushing import FOR_WEIGHTS, push_files
-from ..storage.saving import CONFIG_FILE, TOKENIZER_FILE, saved_files
-from ..storage.settings import OLD_EDGES, edge_tokens
-from .encoding_methods import EncodingMethods
-from .template_methods import FLAGS
+from ..storage.saving import saved_files
+from .loading_methods import LoadingMethods
 
 
-class SavingMethods(EncodingMethods):
-    @classmethod
-    def convert_to_native_format(cls, **kwargs: Any) -> dict[str, Any]:
-        """transformers 5 would take `tokenizer.json` apart here. The constructor reads it whole."""
-        return kwargs
-
-    @classmethod
-    def from_pretrained(
-        cls, pretrained_model_name_or_path: StrPath, *args: Any, **kwargs: Any
-    ) -> Any:
-        try:
-            return super().from_pretrained(pretrained_model_name_or_path, *args, **kwargs)
-        except json.JSONDecodeError as error:
-            name = TOKENIZER_FILE if '"added_tokens"' in error.doc[:200] else CONFIG_FILE
-            raise ValueError(
-                f"{name} in {pretrained_model_name_or_path} is not valid JSON, or is cut short: "
-                f"{error}"
-            ) from None
-        except ValueError as error:
-            if notice := notice_in(error):
-                raise ValueError(f"{pretrained_model_name_or_path}: {notice}") from None
-            raise
-
-    @classmethod
-    def _from_pretrained(cls, paths: dict[str, str | None], *args: Any, **kwargs: Any) -> Any:
-        # The stock class saves flags that it never obeyed, so only the caller's count.
-        unset = dict.fromkeys(FLAGS) if paths.get("tokenizer_file") else {}
-        if edge_tokens(kwargs) and (config := paths.get("tokenizer_config_file")):
-            kwargs[OLD_EDGES] = edge_tokens(read_json(config))
-        return super()._from_pretrained(paths, *args, **unset | kwargs)
-
-    @classmethod
-    def _patch_mistral_regex(cls, tokenizer: Any, *args: Any, **kwargs: Any) -> Any:
-        """transformers would put Mistral's word pattern in the place of our matching."""
-        return tokenizer
-
+class SavingMethods(LoadingMethods):
     def save_pretrained(
         self,
         save_directory: StrPath,
@@ -119,12 +80,3 @@ def _rebuilt(kind: type[Any], state: dict[str, Any]) -> Any:
     tokenizer = object.__new__(kind)
     tokenizer.__dict__.update(state)
     return tokenizer
-
-
-def _is_not_about_our_class(record: logging.LogRecord) -> bool:
-    """transformers 4 warns that our saved class is the stock one, which is on purpose."""
-    message = record.getMessage()
-    return not ("is not the same type" in message and "is 'GreedyTokenizer" in message)
-
-
-logging.getLogger("transformers.tokenization_utils_base").addFilter(_is_not_about_our_class)

@@ -1,6 +1,5 @@
 """What both classes do with the settings of a mocked source's own class."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -63,10 +62,8 @@ class SourceSettings(TemplateMethods):
             self._state.edit(switch)
 
     @property
-    def _build_translation_inputs(self) -> Callable[..., BatchEncoding] | None:
-        """The translation pipeline passes its languages only to a tokenizer that has this."""
-        translates = self.language_tokens or "src_lang" in (self.source_settings or ())
-        return self._translation_inputs if translates else None
+    def _translates(self) -> bool:
+        return bool(self.language_tokens) or "src_lang" in (self.source_settings or ())
 
     def _translation_inputs(
         self, text: Any, src_lang: str | None, tgt_lang: str | None, **options: Any

@@ -80,10 +80,10 @@ class TemplateMethods(RoleMethods):
         if name.removesuffix("_id") in ("unk_token", "bos_token", "eos_token") and self._is_built:
             self._follow_roles()
 
-    def _add_tokens(self, new_tokens: Any, special_tokens: bool = False) -> int:
+    def _extend_vocabulary(self, new_tokens: Any, special_tokens: bool = False) -> int:
         if not self._is_built:
             return 0  # the stock constructors differ in what they add, so ours does it afterwards
-        count = super()._add_tokens(new_tokens, special_tokens)
+        count = super()._extend_vocabulary(new_tokens, special_tokens)
         self._follow_roles()
         return count
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from tokenizers import AddedToken
-from transformers import PreTrainedTokenizerBase
 
 from ..encoding.decoding import clean_up
 from ..encoding.engine import Engine
@@ -16,10 +15,11 @@ from ..spec.roles import stays_ordinary
 from ..spec.vocabulary import check_id
 from ..storage.files import StrPath, replace_files
 from ..storage.settings import IS_V4
+from ..support.internals import PrivateMethods
 from .state import State
 
 
-class VocabularyMethods(PreTrainedTokenizerBase):
+class VocabularyMethods(PrivateMethods):
     _state: State
 
     @property
@@ -41,9 +41,8 @@ class VocabularyMethods(PreTrainedTokenizerBase):
         return self.get_vocab()
 
     def get_vocab(self) -> dict[str, int]:
-        return {
-            token: token_id for token_id, token in enumerate(self.engine.definition.tokens) if token
-        } | self.engine.definition.added_ids
+        definition = self.engine.definition
+        return {name: i for i, name in enumerate(definition.tokens) if name} | definition.added_ids
 
     def get_added_vocab(self) -> dict[str, int]:
         return dict(self.engine.definition.added_ids)
@@ -54,10 +53,7 @@ class VocabularyMethods(PreTrainedTokenizerBase):
 
     @property
     def added_tokens_decoder(self) -> dict[int, AddedToken]:
-        return {
-            i: AddedToken(**token._asdict())
-            for i, token in sorted(self.engine.definition.added.items())
-        }
+        return {i: token.as_stock() for i, token in sorted(self.engine.definition.added.items())}
 
     def convert_tokens_to_ids(self, tokens: str | Iterable[str] | None) -> Any:
         if tokens is None:
@@ -87,14 +83,7 @@ class VocabularyMethods(PreTrainedTokenizerBase):
         checked = (i if type(i) is int and i >= 0 else check_id(_listed(i)) for i in ids)
         return [tokens[i] if i < len(tokens) else None for i in checked if i not in skipped]
 
-    # transformers and its users reach for these as well.
-    def _convert_token_to_id(self, token: str) -> Any:
-        return self.convert_tokens_to_ids(token)
-
-    def _convert_id_to_token(self, index: int) -> Any:
-        return self.convert_ids_to_tokens(index)
-
-    def _add_tokens(
+    def _extend_vocabulary(
         self, new_tokens: Sequence[str | AddedToken], special_tokens: bool = False
     ) -> int:
         old = self.engine.definition
@@ -139,8 +128,6 @@ class VocabularyMethods(PreTrainedTokenizerBase):
         if clean_up_tokenization_spaces is None:
             clean_up_tokenization_spaces = self.clean_up_tokenization_spaces
         return clean_up(text) if clean_up_tokenization_spaces else text
-
-    _decode = decode
 
     def batch_decode(
         self,

@@ -32,8 +32,7 @@ SpecialTokens = Annotated[
     _token_option("--special-token", "A special token without a role. Can be repeated."),
 ]
 ChatTemplate = Annotated[
-    Path | None,
-    typer.Option("--chat-template", metavar="FILE", help="A Jinja chat template."),
+    Path | None, typer.Option("--chat-template", metavar="FILE", help="A Jinja chat template.")
 ]
 
 

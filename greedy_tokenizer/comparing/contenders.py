@@ -16,8 +16,7 @@ from ..console.terminal import note
 from ..sources.formats.json_vocabs import read_tokenizer_json
 from ..sources.formats.vocab_file import VocabFile
 from ..sources.retiring import matched_bytes
-from ..storage.files import read_text
-from ..storage.loading import blaming
+from ..storage.files import blaming, read_text
 
 
 @dataclass

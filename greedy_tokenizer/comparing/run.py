@@ -7,7 +7,7 @@ from typing import Any
 
 from ..console.terminal import byte_progress, note
 from ..sources.chat_samples import chat_samples
-from ..storage.files import not_utf8
+from ..storage.files import NOT_UTF8
 from .contenders import Contender
 from .tally import Tally
 
@@ -99,4 +99,4 @@ def _documents(path: Path) -> Iterator[str]:
             while document := file.read(_DOCUMENT_CHARS):
                 yield document + file.readline(_DOCUMENT_CHARS)
         except UnicodeDecodeError:
-            raise not_utf8(path) from None
+            raise ValueError(f"{path}: {NOT_UTF8}") from None

@@ -8,8 +8,8 @@ from typing import Any
 from transformers.models.auto.tokenization_auto import get_tokenizer_config
 
 from ..classes.fast import GreedyTokenizerFast
+from ..classes.loading_methods import open_rwkv
 from ..classes.making_methods import load_other
-from ..classes.rwkv_methods import open_rwkv
 from ..storage.settings import MANIFEST
 from .http_errors import http_status
 from .terminal import note

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..storage.files import blaming
 from .formats.base import Batch, Reading, Span
-from .formats.streams import after_last_line, before_last_character, blaming, opened
+from .formats.streams import after_last_line, before_last_character, opened
 from .inputs import find_files
 from .recognizing import HEAD_BYTES, format_called, recognize
 

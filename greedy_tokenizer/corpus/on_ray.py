@@ -29,10 +29,7 @@ def connected(address: str, workers: int) -> Iterator[None]:
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
         # Even with the dashboard and usage reports off, Ray starts the dashboard's process, and
         # that asks the cloud providers' metadata services where it runs. No option stops it.
-        with (
-            patch(RAY_DASHBOARD_START),
-            patch(RAY_IS_CLUSTER, False),
-        ):
+        with patch(RAY_DASHBOARD_START), patch(RAY_IS_CLUSTER, False):
             ray.init(
                 "local",
                 num_cpus=workers,

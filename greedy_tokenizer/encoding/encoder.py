@@ -12,13 +12,7 @@ from ..text.pipeline import NO_NUMBERS, Pipeline, Stream, Writer
 from ..text.safe_cuts import LEAD_IN, SafeCuts
 from ..text.stock_writer import StockWriter, writer_for
 from .jobs import Encoded, Job, run_in_parts
-from .markers import (
-    UNKNOWN_IS_DROPPED,
-    UNKNOWN_IS_ERROR,
-    UnknownTextError,
-    locate_ids,
-    settle_ids,
-)
+from .markers import UNKNOWN_IS_DROPPED, UNKNOWN_IS_ERROR, UnknownTextError, locate_ids, settle_ids
 
 _MIN_END = 1 << 13  # the fewest characters that are worth cutting from a long text
 _CHARS_PER_TOKEN = 8  # a generous first guess

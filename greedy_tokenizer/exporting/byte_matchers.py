@@ -6,9 +6,8 @@ from ..matching.lexicon import lexicon_of
 from ..spec.components import Step
 from ..spec.definition import Definition
 from ..spec.prefix_space import has_prefix_space, with_prefix_space
+from ..spec.spelling import UTF8_BYTES
 from .job import ExportJob, examples
-
-_BYTES_OF_UTF8 = [bytes([byte]) for byte in (*range(0xC0), *range(0xC2, 0xF5))]
 
 
 def bytes_by_id(definition: Definition) -> dict[int, bytes]:
@@ -20,7 +19,7 @@ def bytes_by_id(definition: Definition) -> dict[int, bytes]:
 
 def missing_bytes(definition: Definition) -> list[str]:
     present = set(bytes_by_id(definition).values())
-    missing = [data for data in _BYTES_OF_UTF8 if data not in present]
+    missing = [data for data in UTF8_BYTES if data not in present]
     return [f"missing bytes (no token for {examples(missing)})"] if missing else []
 
 

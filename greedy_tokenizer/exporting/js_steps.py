@@ -10,11 +10,11 @@ from collections.abc import Iterable
 from ..matching.trie_regex import escape
 from ..spec.components import Step, byte_level, metaspace, replace_regex, replace_text, split
 from ..spec.spelling import ALPHABET, to_byte_level
+from ..text.patterns import GPT2_WORDS
 
 _SAME_NORMALIZERS = {"NFC", "NFD", "NFKC", "NFKD", "Prepend", "StripAccents"}
 _SAME_DECODERS = {"BPEDecoder", "ByteFallback", "ByteLevel", "Fuse", "Strip", "WordPiece"}
 
-_GPT2_WORDS = r"'s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+"
 _PUNCTUATION = r"\p{P}!-/:-@\[-`{-~"
 _WORD = r"\p{Alphabetic}\p{M}\p{Nd}\p{Pc}\x{200C}\x{200D}"
 _WORDS_OF = {
@@ -56,7 +56,7 @@ def pre_tokenizer_for_js(step: Step) -> list[Step] | None:
         case "ByteLevel":
             return [
                 *([metaspace(" ")] if step["add_prefix_space"] else []),
-                *([split(_GPT2_WORDS)] if step.get("use_regex", True) else []),
+                *([split(GPT2_WORDS)] if step.get("use_regex", True) else []),
                 byte_level(),
             ]
         case "Metaspace":  # it never splits

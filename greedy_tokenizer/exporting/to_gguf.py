@@ -14,6 +14,7 @@ from typing import Any
 
 from ..sources.formats.gguf_vocab import GGUF_ROLES, gguf_package, open_gguf
 from ..spec.definition import Added
+from ..storage.settings import listed_templates
 from .byte_matchers import beyond_byte_matching, bytes_by_id
 from .gguf_models import copy_with_tokenizer, rows_for
 from .job import ExportJob, examples
@@ -50,8 +51,7 @@ def _write_vocabulary(job: ExportJob, path: Path, architecture: str, size: int) 
     writer.add_add_bos_token(False)
     writer.add_add_eos_token(False)
     if templates := job.tokenizer.chat_template:
-        by_name = templates if isinstance(templates, dict) else {"default": templates}
-        writer.add_chat_template([{"name": n, "template": t} for n, t in by_name.items()])
+        writer.add_chat_template(listed_templates(templates))
     try:
         writer.write_header_to_file()
         writer.write_kv_data_to_file()

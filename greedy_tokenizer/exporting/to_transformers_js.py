@@ -8,7 +8,7 @@ from typing import Any
 from ..spec.components import Document, component_of, replace_text
 from ..spec.definition import Definition
 from ..spec.template import template_step
-from ..storage.settings import settings_of
+from ..storage.settings import listed_templates, settings_of
 from .byte_matchers import missing_bytes
 from .job import ExportJob, examples
 from .js_steps import decoder_for_js, normalizer_for_js, pre_tokenizer_for_js, with_added_as_bytes
@@ -88,5 +88,5 @@ def _needs_second_cut(definition: Definition) -> bool:
 def _config(tokenizer: Any) -> dict[str, Any]:
     config = {"tokenizer_class": "PreTrainedTokenizerFast", **settings_of(tokenizer)}
     if isinstance(templates := config.get("chat_template"), dict):
-        config["chat_template"] = [{"name": n, "template": t} for n, t in templates.items()]
+        config["chat_template"] = listed_templates(templates)
     return config

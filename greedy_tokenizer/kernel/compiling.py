@@ -10,6 +10,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 
+from ..support.internals import NO_REFERENCE_COUNTS
 from ..support.threads import fork_safe_lock
 
 if numba.config.DISABLE_JIT:
@@ -24,7 +25,7 @@ uint32: Callable[[Any], int] = numba.uint32
 uint64: Callable[[Any], int] = numba.uint64
 
 # Compiled code allocates nothing, so it can do without reference counts, which halve its speed.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {**NO_REFERENCE_COUNTS, "error_model": "numpy", "no_cfunc_wrapper": True}
 _compiling = fork_safe_lock()
 
 

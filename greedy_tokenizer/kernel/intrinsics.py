@@ -7,6 +7,8 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from ..support.internals import llvm_value
+
 WIDTH = 64  # the elements that `bits_where` looks at
 CHUNK = 16  # the elements that `copy_chunk` moves
 
@@ -42,7 +44,7 @@ def scratch(_context: Any, scalar: Any, length: Any) -> Any:
             itemsize=width,
             meminfo=None,
         )
-        return array._getvalue()
+        return llvm_value(array)
 
     return kind(scalar, length), generate
 

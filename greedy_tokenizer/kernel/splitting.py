@@ -26,13 +26,7 @@ _GAP_TO_JOIN = TAG_MASK
 
 @compiled
 def _split_pieces(
-    classes: Array,
-    states: Array,
-    moves: Array,
-    tags: Array,
-    data: Array,
-    pieces: Array,
-    out: Array,
+    classes: Array, states: Array, moves: Array, tags: Array, data: Array, pieces: Array, out: Array
 ) -> int:
     """The number of pieces, or -1 at a character that has not been learned."""
     count, at = uint64(0), uint64(0)

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..spec.definition import Definition
+from ..spec.spelling import UTF8_BYTES
 from ..spec.vocabulary import MAX_TOKENS, Vocabulary
 
 Ids = NDArray[np.int32]
@@ -63,8 +64,7 @@ class Lexicon:
 
     @cached_property
     def covers_all_text(self) -> bool:
-        needed = _NOT_IN_UTF8.sub(b"", bytes(range(256)))
-        return self.words.kind == "none" and all(bytes([b]) in self.winners for b in needed)
+        return self.words.kind == "none" and all(byte in self.winners for byte in UTF8_BYTES)
 
     @cached_property
     def keys(self) -> dict[bytes, int]:

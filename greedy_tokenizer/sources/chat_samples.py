@@ -13,6 +13,8 @@ from typing import Any
 
 from transformers.utils.chat_template_utils import render_jinja_template
 
+from ..storage.settings import named_templates
+
 MAX_SAMPLE_CHARS = 2**15
 MAX_SAMPLE_ROLES = 16
 
@@ -25,7 +27,7 @@ _TESTED_ROLE = re.compile(r"""role\W{0,4}==\s*['"](\w+)['"]""")
 
 def chat_samples(templates: str | Mapping[str, str], special_tokens: dict[str, Any]) -> list[str]:
     """Of one template or of named ones. Raises what a template raises if it writes no chat."""
-    listed = [templates] if isinstance(templates, str) else templates.values()
+    listed = named_templates(templates).values()
     samples = [sample for template in listed for sample in _samples_of(template, special_tokens)]
     if max(map(len, samples), default=0) > MAX_SAMPLE_CHARS:
         raise ValueError(f"it writes more than the limit of {MAX_SAMPLE_CHARS:,} characters")

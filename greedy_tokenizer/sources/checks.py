@@ -9,9 +9,7 @@ from typing import Any
 
 from transformers import PreTrainedTokenizerBase
 
-from ..spec.components import (
-    stock_tokenizer,
-)
+from ..spec.components import stock_tokenizer
 from ..spec.definition import Definition
 from ..spec.spelling import from_byte_level
 from .decoders import cleans_up, with_observed_decoder

@@ -8,8 +8,7 @@ from huggingface_hub import snapshot_download
 from transformers.utils import cached_file
 
 from ..spec.definition import Added
-from ..storage.files import StrPath, read_json, read_text
-from ..storage.loading import blaming
+from ..storage.files import StrPath, blaming, read_json, read_text
 from ..storage.settings import special_tokens_in
 from ..support.internals import NONE_IF_MISSING
 from .formats.vocab_file import VocabFile, chat_setting

@@ -7,8 +7,7 @@ from typing import Any
 
 from ..spec.definition import Added
 from ..spec.vocabulary import tokens_by_id
-from ..storage.files import StrPath
-from ..storage.loading import blaming
+from ..storage.files import StrPath, blaming
 from ..storage.settings import special_tokens_in
 from .documents import Source
 from .formats.gguf_vocab import read_gguf

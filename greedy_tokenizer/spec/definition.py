@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from tokenizers import AddedToken
+
 from .components import (
     BYTE_FALLBACK,
     FUSE,
@@ -38,6 +40,9 @@ class Added(NamedTuple):
         """From an `AddedToken` or from its JSON."""
         given = token if isinstance(token, dict) else token.__getstate__()
         return cls(**{name: given[name] for name in cls._fields if name in given})
+
+    def as_stock(self) -> AddedToken:
+        return AddedToken(**self._asdict())
 
     @property
     def minds_neighbours(self) -> bool:

@@ -15,6 +15,7 @@ SPACE_LETTER = ALPHABET[0x20]
 # Comes before a token's name where that string has to mean something else. Unicode keeps this
 # character for programs' own use.
 NAME_MARK = "\ufdd3"
+UTF8_BYTES = [bytes([byte]) for byte in (*range(0xC0), *range(0xC2, 0xF5))]  # all that text has
 _BYTE_OF_LETTER = {ord(letter): byte for byte, letter in enumerate(ALPHABET)}
 _BYTE_TOKEN = re.compile("<0x[0-9A-Fa-f]{2}>")
 

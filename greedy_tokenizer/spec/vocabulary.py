@@ -7,14 +7,14 @@ from itertools import islice
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, get_args
 
-from .spelling import Spelling, detect_spelling, from_byte_level, from_text
+from .spelling import UTF8_BYTES, Spelling, detect_spelling, from_byte_level, from_text
 
 MAX_TOKENS = 2**22
 MAX_TOKEN_BYTES = 2**14
 MAX_TOTAL_BYTES = 2**26
 
 # The bytes that characters outside ASCII are made of.
-_HIGH_BYTES = frozenset(bytes([b]) for b in [*range(0x80, 0xC0), *range(0xC2, 0xF5)])
+_HIGH_BYTES = frozenset(UTF8_BYTES[0x80:])
 
 
 class WordRule(NamedTuple):

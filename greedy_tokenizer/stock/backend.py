@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
-from tokenizers import AddedToken, Tokenizer
+from tokenizers import Tokenizer
 
 from ..matching.trie_regex import any_of, escape, longest_of
 from ..spec.components import (
@@ -226,7 +226,7 @@ class BackendPlan(BackendModel):
         ]
         if not definition.replaced_backend and self.model != old.model:
             backend.model = stock_tokenizer(self.model).model  # first: it decides the tokens' ids
-        backend.add_tokens([AddedToken(**token._asdict()) for token in changed])
+        backend.add_tokens([token.as_stock() for token in changed])
         if definition.replaced_backend:
             backend.post_processor = stock_component("post_processor", definition.post_processor)
             return

@@ -6,15 +6,31 @@ import platform
 import tempfile
 import zlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 MAX_FILE_BYTES = 2**28
 # It differs between machines, so that none clears away what another is writing on a shared disk.
 SCRATCH_PREFIX = f".saving-{zlib.crc32(platform.node().encode()):08x}"
+NOT_UTF8 = "not UTF-8. Save the text as UTF-8."
 
 StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def blaming(path: StrPath) -> Iterator[None]:
+    """Report whatever a file's content causes as a fault of that file."""
+    try:
+        yield
+    except (ImportError, MemoryError):
+        raise
+    except Exception as error:  # `tokenizers` raises plain Exceptions, and decompressors OSErrors
+        if str(error).startswith(str(path)) or getattr(error, "filename", None):
+            raise
+        reason = f"{error} is missing" if isinstance(error, KeyError) else error
+        raise ValueError(f"{path}: {reason}") from error
 
 
 def check_file(path: StrPath) -> Path:
@@ -26,16 +42,12 @@ def check_file(path: StrPath) -> Path:
     return Path(path)
 
 
-def not_utf8(place: object) -> ValueError:
-    return ValueError(f"{place}: not UTF-8. Save the text as UTF-8.")
-
-
 def decode_text(data: bytes, name: object) -> str:
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise not_utf8(f"{name}, line {line}") from None
+        raise ValueError(f"{name}, line {line}: {NOT_UTF8}") from None
 
 
 def read_text(path: StrPath) -> str:

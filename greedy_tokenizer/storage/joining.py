@@ -133,10 +133,7 @@ def _joined(file: str, modules: list[Module]) -> str:
         contents.append(f"{line:5}  {path_of(module.name):30} {summary}")
         line += section.count("\n")
     header = _HEADER.format(
-        title=_TITLES[file],
-        version=__version__,
-        contents="\n".join(contents),
-        imports=imports,
+        title=_TITLES[file], version=__version__, contents="\n".join(contents), imports=imports
     )
     return header + "".join(sections)
 

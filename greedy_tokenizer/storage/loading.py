@@ -1,14 +1,13 @@
 """Finds the definition in what a constructor was given."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from ..spec.definition import Added, Definition
 from ..spec.spelling import Spelling
 from ..spec.vocabulary import make_vocabulary
-from .files import StrPath, read_json
+from ..support.internals import SLOW_TWIN
+from .files import StrPath, blaming, read_json
 from .saved_format import MANIFEST, check_version, is_greedy, ordinary_texts, read_greedy
 from .settings import OLD_EDGES, special_tokens_in
 from .stand_ins import without_stand_ins
@@ -16,20 +15,6 @@ from .stand_ins import without_stand_ins
 _NOT_GREEDY = (
     "is not a greedy tokenizer. To make it one, use from_other_pretrained or mock_tokenizer."
 )
-
-
-@contextmanager
-def blaming(path: StrPath) -> Iterator[None]:
-    """Report whatever a file's content causes as a fault of that file."""
-    try:
-        yield
-    except (OSError, ImportError, MemoryError):
-        raise
-    except Exception as error:  # `tokenizers` raises plain Exceptions
-        if str(error).startswith(str(path)):
-            raise
-        reason = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise ValueError(f"{path}: {reason}") from error
 
 
 def take_definition(
@@ -42,7 +27,7 @@ def take_definition(
     manifest, path = kwargs.pop(MANIFEST, None), kwargs.pop("tokenizer_file", None)
     backend = kwargs.pop("tokenizer_object", None)
     folder = kwargs.get("name_or_path")
-    kwargs.pop("__slow_tokenizer", None)
+    kwargs.pop(SLOW_TWIN, None)
     if manifest is not None:
         check_version(manifest)
 

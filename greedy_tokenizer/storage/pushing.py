@@ -8,8 +8,9 @@ from inspect import signature
 from pathlib import Path
 from typing import Any
 
-from transformers.utils import PushToHubMixin, RevisionNotFoundError, has_file, list_repo_templates
+from transformers.utils import RevisionNotFoundError, has_file, list_repo_templates
 
+from ..support.internals import PrivateUpload
 from .code_files import IS_REMOTE_CODE
 from .folders import save_folder
 from .saving import CHAT_FILE, CHAT_FOLDER
@@ -37,16 +38,14 @@ def push_files(files: Mapping[str, bytes], *args: Any, **kwargs: Any) -> Any:
     return pusher.push_to_hub(**options, **unlisted)
 
 
-class _TokenizerFiles(PushToHubMixin):
+class _TokenizerFiles(PrivateUpload):
     def __init__(self, files: Mapping[str, bytes]) -> None:
         self.files, self.sends_card = files, False
 
     def save_pretrained(self, folder: str, **_for_weights: Any) -> None:
         save_folder(Path(folder), self.files)
 
-    def _upload_modified_files(
-        self, folder: str, repo_id: str, files_timestamps: Any, **options: Any
-    ) -> Any:
+    def commit(self, folder: str, repo_id: str, **options: Any) -> Any:
         card = {CARD_FILE: Path(folder, CARD_FILE).read_bytes()} if self.sends_card else {}
         files = {**self.files, **card}
         if not IS_REMOTE_CODE:
@@ -55,7 +54,7 @@ class _TokenizerFiles(PushToHubMixin):
         _check_templates(repo_id, files, {key: options.get(key) for key in ("revision", "token")})
         others = set(os.listdir(folder)) - {name.partition("/")[0] for name in files}
         never_modified = dict.fromkeys(others, math.inf)
-        return super()._upload_modified_files(folder, repo_id, never_modified, **options)
+        return self.stock_commit(folder, repo_id, never_modified, **options)
 
 
 def _check_templates(repo_id: str, files: Mapping[str, bytes], options: dict[str, Any]) -> None:

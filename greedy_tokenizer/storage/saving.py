@@ -7,7 +7,7 @@ from ..support.internals import processor_class_of
 from .code_files import AUTO_MAP, code_files
 from .files import MAX_FILE_BYTES
 from .saved_format import saved_form
-from .settings import NAMED_ROLES, ROLE_LIST, settings_of
+from .settings import NAMED_ROLES, ROLE_LIST, listed_templates, named_templates, settings_of
 
 CONFIG_FILE = "tokenizer_config.json"
 TOKENIZER_FILE = "tokenizer.json"
@@ -62,13 +62,12 @@ def saved_files(tokenizer: Any, prefix: str = "", jinja_files: bool = True) -> d
 def _chat_files(config: dict[str, Any], as_files: bool) -> dict[str, str]:
     """Takes the chat templates out of the config, or rewrites them in it, as transformers does."""
     templates = config.pop("chat_template", {})
-    named = templates if isinstance(templates, dict) else {"default": templates}
     if templates and not as_files:
-        listed = [{"name": name, "template": template} for name, template in named.items()]
-        config["chat_template"] = listed if isinstance(templates, dict) else templates
+        is_one = isinstance(templates, str)
+        config["chat_template"] = templates if is_one else listed_templates(templates)
         return {}
     files = {}
-    for name, template in named.items():
+    for name, template in named_templates(templates).items():
         if set(name) & set("/\\:"):
             raise ValueError(f"the chat template name {name!r} cannot be a file name")
         files[CHAT_FILE if name == "default" else f"{CHAT_FOLDER}/{name}.jinja"] = template

@@ -74,6 +74,17 @@ def special_tokens_in(settings: dict[str, Any]) -> Iterator[str | AddedToken]:
             yield from (token for token in tokens if isinstance(token, str | AddedToken))
 
 
+def named_templates(chat_template: Any) -> dict[str, str]:
+    """transformers has one template as a string, and several as a dict or, when saved, a list."""
+    if isinstance(chat_template, list):
+        return {entry["name"]: entry["template"] for entry in chat_template}
+    return {"default": chat_template} if isinstance(chat_template, str) else chat_template or {}
+
+
+def listed_templates(chat_template: Any) -> list[dict[str, str]]:
+    return [{"name": n, "template": t} for n, t in named_templates(chat_template).items()]
+
+
 def edge_tokens(settings: dict[str, Any]) -> dict[str, str]:
     return {name: str(settings[name]) for name in ("bos_token", "eos_token") if settings.get(name)}
 

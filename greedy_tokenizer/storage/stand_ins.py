@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..spec.definition import Definition
-from .settings import NAMED_ROLES, renamed_tokens, special_tokens_in
+from .settings import NAMED_ROLES, named_templates, renamed_tokens, special_tokens_in
 
 _NOTE = "{# The text of a role that is saved under another name #}"
 _RESTORING_LINES = re.compile(rf"\A(?:{re.escape(_NOTE)}.*\n)+")
@@ -50,10 +50,8 @@ def without_stand_ins(settings: dict[str, Any], texts: dict[str, str]) -> dict[s
 
 def _with_chat_templates(settings: dict[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
     def changed(value: Any) -> Any:
-        if isinstance(value, list):  # as tokenizer_config.json lists them
-            value = {entry["name"]: entry["template"] for entry in value}
-        if isinstance(value, dict):
-            return {name: changed(template) for name, template in value.items()}
+        if isinstance(value, list | dict):
+            return {name: changed(template) for name, template in named_templates(value).items()}
         return change(value) if isinstance(value, str) else value
 
     return {k: changed(v) if k == "chat_template" else v for k, v in settings.items()}

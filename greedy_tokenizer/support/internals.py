@@ -1,20 +1,79 @@
-"""All that we use of other libraries without their promise, so that there is one place to mend.
-
-The exceptions are the private methods that our classes override, such as `_add_tokens`, and what
-the kernel's `compiling` and `intrinsics` ask of numba.
-"""
+"""All that we use of other libraries without their promise, so that there is one place to mend."""
 
 import ctypes
 from typing import Any
 
-from transformers import BatchEncoding, PreTrainedTokenizerFast
+from transformers import BatchEncoding, PreTrainedTokenizerBase, PreTrainedTokenizerFast
+from transformers.utils import PushToHubMixin
 
 ROLE_RECORDS = "_special_tokens_map", "_extra_special_tokens"  # a tokenizer's attributes
 TARGET_SWITCH = "_switch_to_target_mode"  # a method of the classes that have a target template
 NONE_IF_MISSING = {"_raise_exceptions_for_missing_entries": False}  # for `cached_file`
+SLOW_TWIN = "__slow_tokenizer"  # a keyword that transformers 4 gives to a fast constructor
+NO_REFERENCE_COUNTS = {"_nrt": False}  # an option of numba's
 TIKTOKEN_RANKS = "_mergeable_ranks"
 RAY_DASHBOARD_START = "ray._private.node.Node.start_api_server"
 RAY_IS_CLUSTER = "ray._private.ray_constants.ENABLE_RAY_CLUSTER"
+
+
+class PrivateMethods(PreTrainedTokenizerBase):
+    """The private methods that transformers calls, each handing over to one of ours."""
+
+    def _convert_token_to_id(self, token: str) -> Any:
+        return self.convert_tokens_to_ids(token)
+
+    def _convert_id_to_token(self, index: int) -> Any:
+        return self.convert_ids_to_tokens(index)
+
+    def _decode(self, *args: Any, **kwargs: Any) -> Any:
+        return self.decode(*args, **kwargs)
+
+    def _add_tokens(self, new_tokens: Any, special_tokens: bool = False) -> int:
+        return self._extend_vocabulary(new_tokens, special_tokens)
+
+    @classmethod
+    def _from_pretrained(cls, paths: dict[str, str | None], *args: Any, **kwargs: Any) -> Any:
+        return super()._from_pretrained(paths, *args, **cls._loading_options(paths, kwargs))
+
+    @classmethod
+    def _patch_mistral_regex(cls, tokenizer: Any, *args: Any, **kwargs: Any) -> Any:
+        """transformers would put Mistral's word pattern in the place of our matching."""
+        return tokenizer
+
+    @property
+    def _build_translation_inputs(self) -> Any:
+        """The translation pipeline passes its languages only to a tokenizer that has this."""
+        return self._translation_inputs if self._translates else None
+
+
+class PrivateBackend(PreTrainedTokenizerFast):
+    """Once a tokenizer is built, what the stock class takes for its backend is the lent one."""
+
+    @property
+    def _tokenizer(self) -> Any:
+        return self._state.lend() if self._is_built else self.__dict__.get("_tokenizer")
+
+    @_tokenizer.setter
+    def _tokenizer(self, backend: Any) -> None:
+        if self._is_built:
+            self._state.adopt(backend)
+        else:
+            self.__dict__["_tokenizer"] = backend
+
+
+class PrivateUpload(PushToHubMixin):
+    """`push_to_hub` ends in `commit`, which may go on to the `stock_commit`."""
+
+    stock_commit = PushToHubMixin._upload_modified_files
+
+    def _upload_modified_files(
+        self, folder: str, repo_id: str, files_timestamps: Any, **options: Any
+    ) -> Any:
+        return self.commit(folder, repo_id, **options)
+
+
+def llvm_value(numba_array: Any) -> Any:
+    return numba_array._getvalue()
 
 
 def shared_part(handle: Any) -> bytes:

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from tokenizers import AddedToken, Encoding, Tokenizer
+from tokenizers import Encoding, Tokenizer
 
 from ..matching.lexicon import ADDED, BOUNDARY, END, MARK, TAIL_BYTES, Ids, Positions, bounds_of
 from ..matching.toolkit import Toolkit
@@ -51,7 +51,7 @@ class StockWriter:
                 normalizer=definition.normalizer,
                 pre_tokenizer=definition.pre_tokenizer,
             )
-            splitter.add_tokens([AddedToken(**token._asdict()) for _, token in self._added])
+            splitter.add_tokens([token.as_stock() for _, token in self._added])
             splitter.encode_special_tokens = split_special_tokens
             self._splitters[split_special_tokens] = splitter
         with without_panics():

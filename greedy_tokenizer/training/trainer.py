@@ -64,7 +64,7 @@ def train_on_stream(
 
     named = set(map(str, special_tokens_in(settings)))
     fixed = _BYTES + sorted({text.encode() for text in named if _is_plain_text(text)} - {*_BYTES})
-    bare = _tokenizer(fixed, settings)
+    bare = _tokenizer_with(fixed, settings)
     check_size(vocab_size := operator.index(vocab_size))
     if vocab_size < len(bare):
         raise ValueError(
@@ -79,7 +79,7 @@ def train_on_stream(
     if not sample.blocks:
         raise ValueError("there is no text to train on")
     tokens = learn(sample.blocks, fixed, len(fixed) + vocab_size - len(bare), show_progress)
-    tokenizer, notes = _tokenizer(tokens, settings), []
+    tokenizer, notes = _tokenizer_with(tokens, settings), []
     if sample.is_partial:
         notes.append(
             f"Trained on an even sample of {sample_bytes / 1e6:,g} MB of the text, drawn with "
@@ -97,7 +97,7 @@ def _is_plain_text(text: str) -> bool:
     return text.isspace() or len(text.encode()) == 1
 
 
-def _tokenizer(tokens: list[bytes], settings: dict[str, Any]) -> GreedyTokenizerFast:
+def _tokenizer_with(tokens: list[bytes], settings: dict[str, Any]) -> GreedyTokenizerFast:
     given = {name: value for name, value in settings.items() if value is not None}
     eos = str(given.get("eos_token", ""))
     zero = eos if eos and not _is_plain_text(eos) else _END_OF_TEXT

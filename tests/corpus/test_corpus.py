@@ -202,11 +202,7 @@ GOOD = json_lines(["fine"] * 40) + b"\n"
         ("a.jsonl.gz", gzip.compress(GOOD)[:-12], "a.jsonl.gz"),
         ("a.jsonl.zst", pa.compress(GOOD, "zstd", asbytes=True)[:-3], "a.jsonl.zst"),
         ("a.txt", b"fine\n\xe9t\xe9\n", "line 2: not UTF-8"),
-        (
-            "a.parquet",
-            parquet(["a", "b", "c", None], row_group_size=2),
-            "row 4: the text is null",
-        ),
+        ("a.parquet", parquet(["a", "b", "c", None], row_group_size=2), "row 4: the text is null"),
         ("a.parquet", parquet([1, 2]), "must hold strings"),
         ("a.parquet", parquet(["a"])[:-9], "a.parquet"),
     ],

@@ -6,15 +6,7 @@ import pytest
 import real
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reference import (
-    SPECIAL,
-    matchable,
-    naive_ids,
-    random_text,
-    random_vocab,
-    randomness,
-    rows,
-)
+from reference import SPECIAL, matchable, naive_ids, random_text, random_vocab, randomness, rows
 from rwkv.rwkv_tokenizer import TRIE_TOKENIZER
 from tokenizers import Tokenizer
 from transformers.convert_slow_tokenizer import convert_slow_tokenizer

@@ -7,7 +7,6 @@ BATCH_BYTES = 1 << 22
 BATCH_ROWS = 1 << 13  # which also bounds a table of texts that repeat, and so take little room
 MAX_DOCUMENT = 1 << 30
 TOO_LARGE = f"a document is over the limit of {MAX_DOCUMENT:,} bytes"
-NOT_UTF8 = "not UTF-8. Save the text as UTF-8."
 
 Cut = Callable[[bytes], int | None]  # picks a place in a block, if there is a good one
 

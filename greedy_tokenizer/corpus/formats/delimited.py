@@ -10,17 +10,8 @@ from functools import partial
 from itertools import chain
 from typing import BinaryIO
 
-from .base import (
-    MAX_DOCUMENT,
-    NOT_UTF8,
-    Batch,
-    Format,
-    LineError,
-    Reading,
-    Span,
-    batched,
-    column_index,
-)
+from ...storage.files import NOT_UTF8
+from .base import MAX_DOCUMENT, Batch, Format, LineError, Reading, Span, batched, column_index
 from .streams import after_last_line, pieces
 
 DELIMITERS = ",\t;|"

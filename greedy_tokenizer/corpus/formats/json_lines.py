@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.json
 
 from ...encoding.arrow import utf8_views
-from .base import NOT_UTF8, Batch, Format, LineError, Reading, Span, batched
+from ...storage.files import NOT_UTF8
+from .base import Batch, Format, LineError, Reading, Span, batched
 from .json_values import JsonText, text_of
 from .streams import Piece, after_last_line, divide_at_lines, line_number, pieces
 

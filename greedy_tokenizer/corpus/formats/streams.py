@@ -10,8 +10,9 @@ from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
 
+from ...storage.files import NOT_UTF8
 from . import base
-from .base import NOT_UTF8, Cut, LineError, Span
+from .base import Cut, LineError, Span
 
 COMPRESSED_ENDINGS = ".gz", ".gzip", ".zst", ".zstd", ".bz2", ".xz"
 _DECOMPRESSORS: dict[bytes, Callable[[BinaryIO], BinaryIO]] = {
@@ -40,15 +41,6 @@ def opened(path: str) -> Iterator[tuple[BinaryIO, BinaryIO]]:
                     yield file, content
                 return
         yield file, file
-
-
-@contextmanager
-def blaming(path: str) -> Iterator[None]:
-    """Puts the file's name before whatever goes wrong in reading it."""
-    try:
-        yield
-    except (ValueError, OSError, EOFError, lzma.LZMAError, pa.ArrowException) as error:
-        raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
 
 
 def pieces(span: Span, content: BinaryIO, cut: Cut) -> Iterator[Piece]:
