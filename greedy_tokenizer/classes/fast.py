@@ -64,6 +64,3 @@ class GreedyTokenizerFast(GreedyBase, PrivateBackend):
         split = self.split_special_tokens if split_special_tokens is None else split_special_tokens
         edges = (engine.template.before, engine.template.after) if add_special_tokens else ((), ())
         return encode_listed(engine, listed_texts(texts), split, *edges)
-
-
-GreedyTokenizerFast.register_for_auto_class()

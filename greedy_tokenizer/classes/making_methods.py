@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
-from transformers import AutoTokenizer
-
 from ..sources.documents import Source
 from ..sources.inspection import inspect_tokenizer
 from ..sources.mocking import ProcToken, make_greedy
@@ -44,6 +42,7 @@ class MakingMethods(SavingMethods):
         The chat template's own text keeps its ids, because the few tokens that would change them
         are retired from matching. `retire_tokens=False` leaves them in.
 
+        >>> from transformers import AutoTokenizer
         >>> gpt2 = AutoTokenizer.from_pretrained("openai-community/gpt2")
         >>> GreedyTokenizerFast.mock_tokenizer(gpt2).tokenize("Hello world")
         ['Hello', 'Ġworld']
@@ -148,6 +147,8 @@ def _matches_greedily(source: Source) -> bool:
 
 
 def load_other(name: StrPath, **kwargs: Any) -> Any:
+    from transformers import AutoTokenizer  # only now, because it imports PyTorch
+
     # Left at None, transformers would ask at the terminal whether to run a repo's code.
     return AutoTokenizer.from_pretrained(
         name, **kwargs | {"trust_remote_code": bool(kwargs.get("trust_remote_code"))}

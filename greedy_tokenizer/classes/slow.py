@@ -31,5 +31,4 @@ class GreedyConverter(Converter):
         return self.original_tokenizer.engine.plan.build()
 
 
-GreedyTokenizer.register_for_auto_class()
 SLOW_TO_FAST_CONVERTERS[GreedyTokenizer.__name__] = GreedyConverter

@@ -5,12 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from transformers.models.auto.tokenization_auto import get_tokenizer_config
+from transformers.utils import cached_file
 
 from ..classes.fast import GreedyTokenizerFast
 from ..classes.loading_methods import open_rwkv
 from ..classes.making_methods import load_other
+from ..storage.files import read_json
+from ..storage.saving import CONFIG_FILE
 from ..storage.settings import MANIFEST
+from ..support.internals import NONE_IF_MISSING
 from .http_errors import http_status
 from .terminal import note
 
@@ -35,7 +38,8 @@ def open_source(name: str, revision: str | None = None, trust_remote_code: bool 
     with _loading(name):
         if tokenizer := open_rwkv(GreedyTokenizerFast, name, options):
             return tokenizer
-        config = get_tokenizer_config(name, **options)
+        path = cached_file(name, CONFIG_FILE, **NONE_IF_MISSING, **options)
+        config = read_json(path) if path else {}
         if MANIFEST in config or str(config.get("tokenizer_class")).startswith("GreedyTokenizer"):
             return GreedyTokenizerFast.from_pretrained(name, **options)
         return load_other(name, trust_remote_code=trust_remote_code, **options)

@@ -95,7 +95,7 @@ from greedy_tokenizer.cli import app
 light = "transformers" not in sys.modules
 from greedy_tokenizer import GreedyTokenizerFast
 tokenizer = GreedyTokenizerFast(vocab=["a"])
-lazy = "numba" not in sys.modules
+lazy = not {"numba", "transformers.models.auto.tokenization_auto"} & sys.modules.keys()
 tokenizer(["a" * 1000] * 8)
 print(json.dumps([light, lazy, [t.name for t in threading.enumerate() if "greedy" in t.name]]))
 """
