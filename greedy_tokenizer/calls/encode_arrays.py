@@ -8,7 +8,7 @@ import numpy as np
 
 from ..encoding.arrow import is_arrow, utf8_views
 from ..encoding.engine import Engine
-from ..encoding.jobs import Encoded, Job, Texts
+from ..encoding.jobs import Encoded, Job, Sink, Texts
 from ..encoding.layout import Layout
 from ..matching.lexicon import Ids, Positions
 from ..spec.template import plain_slots
@@ -34,6 +34,7 @@ def encode_listed(
     before: Sequence[int] = (),
     after: Sequence[int] = (),
     continues: bool = False,
+    sink: Sink | None = None,
 ) -> tuple[Ids, Positions]:
     """`texts` are strings, or views of valid UTF-8. With `continues`, one text follows a cut."""
     job = Job(texts, bool(texts) and isinstance(texts[0], memoryview), continues)
@@ -46,7 +47,7 @@ def encode_listed(
     try:
         if engine.encoder is None:
             return finish(job, engine.encode(strings(), split_special_tokens))[:2]
-        return engine.encoder.encode(job, split_special_tokens, finish=finish)[:2]
+        return engine.encoder.encode(job, split_special_tokens, finish=finish, sink=sink)[:2]
     except Exception as error:
         raise_with_cause(error, engine, split_special_tokens, texts=strings())
 

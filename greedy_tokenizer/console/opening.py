@@ -1,5 +1,7 @@
 """Opens what a user names on the command line: a Hub id, a folder or a vocabulary file."""
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +18,8 @@ from ..storage.settings import MANIFEST
 from ..support.internals import NONE_IF_MISSING
 from .http_errors import http_status
 from .terminal import note
+
+_OF_A_TOKENIZER = re.compile(r"token|vocab|tekken|^config\.json$|\.model$")
 
 
 @contextmanager
@@ -36,6 +40,8 @@ def open_source(name: str, revision: str | None = None, trust_remote_code: bool 
     """A folder's or repo's tokenizer as it is. Ours and RWKV's open without running their code."""
     options = {} if revision is None else {"revision": revision}
     with _loading(name):
+        if Path(name).is_dir() and not any(map(_OF_A_TOKENIZER.search, os.listdir(name))):
+            raise FileNotFoundError("it has no tokenizer_config.json, config.json or vocabulary")
         if tokenizer := open_rwkv(GreedyTokenizerFast, name, options):
             return tokenizer
         path = cached_file(name, CONFIG_FILE, **NONE_IF_MISSING, **options)

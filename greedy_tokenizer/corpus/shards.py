@@ -12,6 +12,7 @@ import numpy as np
 
 from ..calls.encode_arrays import encode_listed
 from ..classes.fast import GreedyTokenizerFast
+from ..matching.lexicon import Ids
 from .documents import read_span
 from .formats.base import Reading, Span
 from .formats.text import without_crlf
@@ -84,9 +85,16 @@ def encode_shard(
     name = uuid.uuid4().hex
     paths = folder / f"{name}.ids", folder / f"{name}.lengths"
     engine, totals, carried = recipe.tokenizer.engine, Totals(), 0
-    unknown_id = engine.definition.unknown_id
+    unknown_id, dtype = engine.definition.unknown_id, recipe.dtype
     reading = Reading(recipe.column, recipe.safe_cut_in)
     with paths[0].open("wb") as ids_file, paths[1].open("wb") as lengths_file:
+
+        def write(ids: Ids) -> None:
+            nonlocal totals
+            ids_file.write(ids.astype(dtype, copy=False).data)
+            unknown = 0 if unknown_id is None else int(np.count_nonzero(ids == unknown_id))
+            totals = totals.plus(Totals(tokens=len(ids), unknown=unknown))
+
         for span in shard:
             for texts, continues, goes_on, _ in read_span(span, reading):
                 if stop and stop.is_set():
@@ -96,11 +104,11 @@ def encode_shard(
                 ending = [] if goes_on or recipe.eos_id is None else [recipe.eos_id]
                 try:
                     ids, starts = encode_listed(
-                        engine, texts, recipe.split_special_tokens, (), ending, continues
+                        engine, texts, recipe.split_special_tokens, (), ending, continues, write
                     )
                 except ValueError as error:
                     raise ValueError(f"{span.path}: {error}") from None
-                ids_file.write(ids.astype(recipe.dtype, copy=False).data)
+                write(ids)
 
                 lengths = np.diff(starts) + carried
                 carried, lengths = (int(lengths[0]), lengths[:0]) if goes_on else (0, lengths)
@@ -109,7 +117,6 @@ def encode_shard(
                         f"{span.path}: a document has more than {_MAX_LENGTH:,} tokens"
                     )
                 lengths_file.write(lengths.astype("<i4").data)
-                unknown = 0 if unknown_id is None else int(np.count_nonzero(ids == unknown_id))
-                unknown -= len(texts) * (ending == [unknown_id])  # GPT-2 has one token for both
-                totals = totals.plus(Totals(len(lengths), len(ids), sum(map(len, texts)), unknown))
+                endings = len(texts) * (ending == [unknown_id])  # GPT-2 has one token for both
+                totals = totals.plus(Totals(len(lengths), 0, sum(map(len, texts)), -endings))
     return EncodedShard(*paths, totals)

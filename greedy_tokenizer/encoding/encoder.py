@@ -11,7 +11,7 @@ from ..matching.toolkit import Finder, Toolkit
 from ..text.pipeline import NO_NUMBERS, Pipeline, Stream, Writer
 from ..text.safe_cuts import LEAD_IN, SafeCuts
 from ..text.stock_writer import StockWriter, writer_for
-from .jobs import Encoded, Job, run_in_parts
+from .jobs import Encoded, Job, Sink, run_in_parts
 from .markers import UNKNOWN_IS_DROPPED, UNKNOWN_IS_ERROR, UnknownTextError, locate_ids, settle_ids
 
 _MIN_END = 1 << 13  # the fewest characters that are worth cutting from a long text
@@ -74,6 +74,7 @@ class Encoder:
         split_special_tokens: bool,
         places: bool = False,
         finish: Callable[[Job, Encoded], Encoded] | None = None,
+        sink: Sink | None = None,
     ) -> Encoded:
         """`finish` sees each part of a large job, on the thread that has encoded it."""
 
@@ -81,7 +82,7 @@ class Encoder:
             encoded = self.encode_here(part, split_special_tokens, places)
             return finish(part, encoded) if finish else encoded
 
-        return run_in_parts(job, run, self.safe_cuts)
+        return run_in_parts(job, run, self.safe_cuts, sink)
 
     def encode_ends(
         self, texts: Sequence[str], split_special_tokens: bool, count: int, side: str

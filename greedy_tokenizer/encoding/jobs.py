@@ -14,6 +14,8 @@ _MIN_JOB, _MAX_JOB = 1 << 15, 1 << 18
 _TEXT_COST = 32  # what a text costs beyond its characters
 
 Texts = Sequence[str] | Sequence[memoryview]
+# Takes the ids of a large call part by part, which spares fresh memory. The result then has none.
+Sink = Callable[[Ids], None]
 
 
 class Encoded(NamedTuple):
@@ -33,13 +35,15 @@ class Job(NamedTuple):
     size: int = 0
 
 
-def run_in_parts(whole: Job, run: Callable[[Job], Encoded], safe_cuts: SafeCuts) -> Encoded:
+def run_in_parts(
+    whole: Job, run: Callable[[Job], Encoded], safe_cuts: SafeCuts, sink: Sink | None
+) -> Encoded:
     lengths = list(map(len, whole.texts))
     total = sum(lengths) + _TEXT_COST * len(lengths)
     if total < 4 * _MIN_JOB:
         return run(whole)
     threads = min(thread_count(), total // (2 * _MIN_JOB))
-    collector = _Collector(len(lengths), total)
+    collector = _Collector(len(lengths), total, sink)
     work_in_order(_jobs_in(whole, lengths, threads, safe_cuts), run, collector.add, threads)
     return collector.result()
 
@@ -68,26 +72,30 @@ def _jobs_in(whole: Job, lengths: list[int], threads: int, safe_cuts: SafeCuts) 
 class _Collector:
     """Copies each job's ids into place as it comes, so that they are never all held twice."""
 
-    def __init__(self, texts: int, chars: int) -> None:
+    def __init__(self, texts: int, chars: int, sink: Sink | None) -> None:
+        self._sink = sink
         self._ids, self._starts = np.empty(0, np.int32), np.zeros(texts + 1, np.int64)
         self._places: list[Any] = []
         self._chars, self._texts_done, self._chars_done, self._filled = chars, 0, 0, 0
 
     def add(self, job: Job, result: Encoded) -> None:
         self._chars_done += job.size
-        filled, stop = self._filled, self._filled + len(result.ids)
+        (self._sink or self._keep_ids)(result.ids)
+        if job.part is None or not job.part.start:
+            first, self._texts_done = self._texts_done, self._texts_done + len(job.texts)
+            np.add(result.starts[:-1], self._filled, out=self._starts[first : self._texts_done])
+        if result.places is not None:
+            self._keep_places(result.places, continues=job.part is not None and job.part.start > 0)
+        self._filled = self._starts[-1] = self._filled + len(result.ids)
+
+    def _keep_ids(self, ids: Ids) -> None:
+        filled, stop = self._filled, self._filled + len(ids)
         if stop > len(self._ids):
             # Room to spare costs no memory, as long as it is never written.
             likely = stop * self._chars // self._chars_done
             old, self._ids = self._ids, np.empty(max(self._chars, likely * 3 // 2, stop), np.int32)
             self._ids[:filled] = old[:filled]
-        self._ids[filled:stop] = result.ids
-        if job.part is None or not job.part.start:
-            first, self._texts_done = self._texts_done, self._texts_done + len(job.texts)
-            np.add(result.starts[:-1], filled, out=self._starts[first : self._texts_done])
-        if result.places is not None:
-            self._keep_places(result.places, continues=job.part is not None and job.part.start > 0)
-        self._filled = self._starts[-1] = stop
+        self._ids[filled:stop] = ids
 
     def _keep_places(self, places: Any, continues: bool) -> None:
         if continues:  # the count of words goes on
@@ -95,6 +103,6 @@ class _Collector:
         self._places.append(places)
 
     def result(self) -> Encoded:
-        self._ids.resize(self._filled, refcheck=False)
+        self._ids.resize(min(self._filled, len(self._ids)), refcheck=False)
         places = tuple(map(np.concatenate, zip(*self._places, strict=True))) or None
         return Encoded(self._ids, self._starts, places)

@@ -1,4 +1,10 @@
-"""Standard threads, because numba's own are not all safe under fork."""
+"""Standard threads, because numba's own are not all safe under fork.
+
+`work_in_order` with two threads, where job 2 is slow:
+
+    caller    work 1    collect 1, work 3    work 4    collect 2, 3, 4
+    helper    work 2 ..............................
+"""
 
 import os
 import threading

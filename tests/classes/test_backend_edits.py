@@ -7,7 +7,7 @@ import real
 import sentencepiece
 from reference import SPECIAL
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
-from tokenizers import AddedToken, models, normalizers, processors
+from tokenizers import AddedToken, models, normalizers, pre_tokenizers, processors
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
 
@@ -42,6 +42,16 @@ def test_edits_to_a_held_backend_take_effect(tmp_path):
         8,
         0,
     ]
+
+
+def test_a_pre_tokenizer_of_one_step_stays_a_sequence():
+    """transformers 4 would overwrite settings of a step that stands alone."""
+    tokenizer = GreedyTokenizerFast(vocab=["a", " "], add_prefix_space=True)
+    backend = tokenizer.backend_tokenizer
+    tokenizer.add_prefix_space = False
+    assert type(backend.pre_tokenizer) is pre_tokenizers.Sequence
+    assert len(list(backend.pre_tokenizer)) == 1
+    assert backend.encode("a").ids == tokenizer.encode("a") == [0]
 
 
 def test_a_replaced_model_is_obeyed_but_not_saved_as_greedy(tmp_path):

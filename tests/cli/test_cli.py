@@ -29,6 +29,8 @@ def test_errors_are_one_line(command, tmp_path):
     (tmp_path / "ab.json").write_text('["a", "b"]')
     assert "is empty" in command("mock", tmp_path / "empty.json", tmp_path / "out").error
     assert "no file or folder" in command("mock", tmp_path / "missing.txt", tmp_path / "out").error
+    (tmp_path / "empty").mkdir()
+    assert "has no tokenizer_config.json" in command("show", tmp_path / "empty", "a").error
     assert "cannot encode 'c'" in command("show", tmp_path / "ab.json", "abc").error
     assert "Missing argument" in command("mock").error
     assert not (tmp_path / "out").exists()
