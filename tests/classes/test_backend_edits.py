@@ -46,12 +46,12 @@ def test_edits_to_a_held_backend_take_effect(tmp_path):
 
 def test_a_pre_tokenizer_of_one_step_stays_a_sequence():
     """transformers 4 would overwrite settings of a step that stands alone."""
-    tokenizer = GreedyTokenizerFast(vocab=["a", " "], add_prefix_space=True)
+    tokenizer = GreedyTokenizerFast(vocab=["a", "b", "ab"])
     backend = tokenizer.backend_tokenizer
-    tokenizer.add_prefix_space = False
+    tokenizer.add_tokens(["ab"], special_tokens=True)
     assert type(backend.pre_tokenizer) is pre_tokenizers.Sequence
     assert len(list(backend.pre_tokenizer)) == 1
-    assert backend.encode("a").ids == tokenizer.encode("a") == [0]
+    assert backend.encode("aab").ids == tokenizer.encode("aab") == [0, 2]
 
 
 def test_a_replaced_model_is_obeyed_but_not_saved_as_greedy(tmp_path):
