@@ -157,7 +157,7 @@ class Layout:
         overflows: bool = False,
     ) -> None:
         """`starts` has all the first texts and then, with `texts=2`, all the second ones."""
-        self._toolkit, self._overflows, self._width = toolkit, overflows, 0
+        self._toolkit, self._width = toolkit, 0
         self._columns, self._fillers, self.constants = _columns_of(slots, padding)
         extra, rule = len(slots) - texts, (_NO_LIMIT, 0, 0, False)
         if truncation:
@@ -165,8 +165,8 @@ class Layout:
             room = min(int(limit) - extra, _NO_LIMIT)
             rule = room, min(int(stride), _NO_LIMIT), _STRATEGIES[strategy], direction == "left"
         self._task = starts, texts, extra, *rule, overflows
-        self._is_bare = len(self._columns) == 1 and not truncation  # each row is just its text
-        self._windows = None if self._is_bare else self._found_windows()
+        # None where each row is just its text.
+        self._windows = self._found_windows() if truncation or len(self._columns) > 1 else None
         self.lengths = starts[1:] - starts[:-1] if self._windows is None else self._windows[_LENGTH]
         if padding:
             longest = max(self.lengths.tolist()) if padding.length is None else padding.length
@@ -191,7 +191,7 @@ class Layout:
 
     def spread(self, field: str = "", values: Ids = NO_NUMBERS, heads: Ids | None = None) -> Ids:
         """`values` are the texts' own. Without a `field`, all other places are 0."""
-        if self._is_bare and len(values) and heads is None:
+        if self._windows is None and len(values) and heads is None:
             return values
         windows = self._found_windows() if self._windows is None else self._windows
         out = np.empty(sum(self.listed_lengths), np.int32)
