@@ -113,16 +113,10 @@ class VocabularyMethods(PrivateMethods):
         **kwargs: Any,
     ) -> Any:
         """The text of an id, or of a list, array or tensor of them. A batch gives a list."""
-        ids = token_ids if type(token_ids) in (list, int) else _listed(token_ids)
-        if type(ids) is int:
-            ids = [ids]
-        elif type(ids) is not list:
-            if isinstance(ids, str | bytes) or not isinstance(ids, Iterable | Integral):
-                raise TypeError(f"token ids must be integers, not {token_ids!r:.60}")
-            ids = list(ids) if isinstance(ids, Iterable) else [ids]
-        if ids and type(ids[0]) is not int:
-            ids = list(map(_listed, ids))
-            if isinstance(ids[0], list | tuple):
+        ids = [token_ids] if type(token_ids) is int else token_ids
+        if type(ids) is not list or (ids and type(ids[0]) is not int):
+            ids = _id_list(token_ids)
+            if ids and isinstance(ids[0], list | tuple):
                 return self.batch_decode(ids, skip_special_tokens, clean_up_tokenization_spaces)
         text = self.engine.decoder.decode(ids, skip_special_tokens)
         if clean_up_tokenization_spaces is None:
@@ -151,6 +145,14 @@ def as_added(token: str | AddedToken, special: bool) -> Added:
         raise TypeError(f"a token must be a string or an AddedToken, not {token!r}")
     added = Added.of(token)
     return added._replace(special=added.special or special)
+
+
+def _id_list(token_ids: Any) -> list[Any]:
+    ids = _listed(token_ids)
+    if isinstance(ids, str | bytes) or not isinstance(ids, Iterable | Integral):
+        raise TypeError(f"token ids must be integers, not {token_ids!r:.60}")
+    ids = list(ids) if isinstance(ids, Iterable) else [ids]
+    return ids if not ids or type(ids[0]) is int else list(map(_listed, ids))
 
 
 def _listed(value: Any) -> Any:

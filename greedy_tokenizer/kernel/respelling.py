@@ -37,7 +37,7 @@ class _ClusterMemo:
     """An entry of the pool: two sizes, the cluster's bytes, then each new byte and its source."""
 
     def __init__(self) -> None:
-        self.slots, self.pool = np.zeros(_SLOTS, np.int32), np.zeros(_POOL, np.int32)
+        self.slots, self.pool = np.zeros(_SLOTS, np.int32), np.empty(_POOL, np.int32)
         self.entries, self.filled = 0, 1
 
     def add(self, slot: int, cluster: bytes, result: bytes, sources: Array) -> None:

@@ -5,6 +5,7 @@ comes of it depends on the letter before. It is flagged as joining that letter, 
 asked about together, as a *cluster*.
 """
 
+import mmap
 import sys
 import unicodedata
 from functools import cached_property
@@ -48,8 +49,9 @@ class CharTable:
         kind = steps[0]["type"]
         self._goes_by_graphemes = kind == "Precompiled"
         self._has_clusters = kind in IN_CONTEXT and not is_context_free(steps[0])
-        # By code point. Only the pages that are used take memory.
-        self.rows = np.zeros((sys.maxunicode + 1) * ROW_BYTES, np.uint8)
+        # By code point. Mapped, so that only the pages that are used take memory and time.
+        zeros = mmap.mmap(-1, (sys.maxunicode + 1) * ROW_BYTES, access=mmap.ACCESS_COPY)
+        self.rows = np.frombuffer(zeros, np.uint8)
         self.learn(b"")
         # By byte: the one byte that an ASCII character becomes, and 0x80 for all else.
         first = self.rows.reshape(-1, ROW_BYTES)[:256]
