@@ -10,7 +10,6 @@ from tokenizers import Tokenizer
 
 from ..spec.components import Document, Step
 from ..spec.definition import Definition
-from ..spec.spelling import is_byte_token
 from ..spec.vocabulary import Vocabulary, WordRule, tokens_by_id
 from ..stock.backend import own_sections
 from ..storage.saved_format import added_in, is_greedy, read_greedy, sections_of
@@ -113,4 +112,4 @@ def _idle_bytes(vocabulary: Vocabulary, falls_back: bool) -> frozenset[int]:
         raise refusal("its model has pieces for some of the bytes, but not for all")
     if falls_back or vocabulary.words.kind != "none":
         return frozenset()
-    return frozenset(i for i, token in enumerate(vocabulary.tokens) if is_byte_token(token))
+    return vocabulary.byte_token_ids

@@ -10,7 +10,7 @@ from tokenizers import models, trainers
 from ..spec.components import Step, metaspace, stock_tokenizer
 from ..spec.definition import Added, Definition
 from ..spec.prefix_space import SENTENCEPIECE_SPACE
-from ..spec.spelling import ALPHABET, Spelling, byte_token, is_byte_token
+from ..spec.spelling import ALPHABET, Spelling, byte_token
 from ..spec.template import renumbered
 from ..spec.vocabulary import Vocabulary, tokens_by_id
 
@@ -31,7 +31,7 @@ def train(
         options = (
             {"initial_alphabet": list(ALPHABET)} | options if words.kind != "whole" else options
         )
-    elif words.kind == "none" and any(map(is_byte_token, vocabulary.tokens)):
+    elif words.kind == "none" and vocabulary.byte_token_ids:
         reserved += map(byte_token, range(256))
 
     learner = stock_tokenizer(

@@ -39,7 +39,9 @@ def _usual_decoder(definition: Definition) -> list[Step]:
     steps = definition.decoder or [metaspace(SENTENCEPIECE_SPACE)]
     others = [step for step in steps if step.get("replacement") != SENTENCEPIECE_SPACE]
     is_unusual = any(step not in joining_bytes(strips_space=True) for step in others)
-    shows_byte_names = BYTE_FALLBACK not in steps and any(map(is_byte_token, definition.tokens))
+    shows_byte_names = BYTE_FALLBACK not in steps and (
+        definition.vocabulary.byte_token_ids or any(map(is_byte_token, definition.added_ids))
+    )
     if definition.vocabulary.words.kind != "none" or is_unusual or shows_byte_names:
         return steps
     return joining_bytes(STRIP_FIRST_SPACE in steps or any(map(adds_prefix, steps)))

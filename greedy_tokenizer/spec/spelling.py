@@ -40,10 +40,6 @@ def from_byte_level(token: str) -> bytes:
         return token.encode()
 
 
-def from_text(token: str) -> bytes:
-    return bytes.fromhex(token[3:5]) if is_byte_token(token) else token.encode()
-
-
 def detect_spelling(tokens: Iterable[str], added: Collection[str] = ()) -> Spelling:
     """Byte-level vocabularies write white space as `Ġ` and `Ċ`, and little outside the alphabet."""
     ordinary = set(tokens).difference(added)

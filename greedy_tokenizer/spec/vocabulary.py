@@ -7,7 +7,7 @@ from itertools import islice
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, get_args
 
-from .spelling import UTF8_BYTES, Spelling, detect_spelling, from_byte_level, from_text
+from .spelling import UTF8_BYTES, Spelling, detect_spelling, from_byte_level, is_byte_token
 
 MAX_TOKENS = 2**22
 MAX_TOKEN_BYTES = 2**14
@@ -46,7 +46,15 @@ class Vocabulary:
     def token_bytes(self) -> list[bytes]:
         if self.spelling == "byte-level":
             return list(map(from_byte_level, self.tokens))
-        return list(map(from_text if self.words.kind == "none" else str.encode, self.tokens))
+        data = list(map(str.encode, self.tokens))
+        for token_id in self.byte_token_ids if self.words.kind == "none" else ():
+            data[token_id] = bytes.fromhex(self.tokens[token_id][3:5])
+        return data
+
+    @cached_property
+    def byte_token_ids(self) -> frozenset[int]:
+        """Of the tokens that are written like `<0x41>`."""
+        return frozenset(i for i, t in enumerate(self.tokens) if "<" in t and is_byte_token(t))
 
     @cached_property
     def ids(self) -> dict[str, int]:

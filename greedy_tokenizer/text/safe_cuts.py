@@ -7,7 +7,7 @@ the text around it, which is proof as long as no step can look further than that
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 from ..matching.lexicon import TAIL_BYTES, Lexicon
@@ -86,11 +86,8 @@ class SafeCuts:
         if self._pipeline.triggers is None:
             places = (match.start() for match in _END_OF_LETTERS.finditer(text, start, stop))
             return (at for at in places if text[at - 1].isalpha())
-        return (
-            at
-            for at in range(start, stop)
-            if self._keeps_apart(text[at - 1].encode(), text[at].encode())
-        )
+        keeps_apart = cache(lambda pair: self._keeps_apart(pair[0].encode(), pair[1].encode()))
+        return (at for at in range(start, stop) if keeps_apart(text[at - 1 : at + 1]))
 
     def _keeps_apart(self, left: bytes, right: bytes) -> bool:
         """Whether no token, and no run of unknown text, can reach from one into the other."""
