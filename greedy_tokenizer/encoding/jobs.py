@@ -1,6 +1,7 @@
 """Cuts a large call into jobs for the threads, and puts their results together."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,8 +44,12 @@ def run_in_parts(
     if total < 4 * _MIN_JOB:
         return run(whole)
     threads = min(thread_count(), total // (2 * _MIN_JOB))
+    jobs = _jobs_in(whole, lengths, threads, safe_cuts)
+    first = next(jobs)
+    if first.part and first.size == sum(lengths):  # no safe cut, so nothing to put together
+        return run(whole)
     collector = _Collector(len(lengths), total, sink)
-    work_in_order(_jobs_in(whole, lengths, threads, safe_cuts), run, collector.add, threads)
+    work_in_order(chain([first], jobs), run, collector.add, threads)
     return collector.result()
 
 
