@@ -28,6 +28,7 @@ def short_fields(
     add_special: bool,
     options: dict[str, Any],
     inputs: Container[str] = (),
+    in_list: bool = False,
 ) -> tuple[dict[str, Any], Truncation | None] | None:
     """The ids with those of the model's other `inputs`, and any truncation. None: no shortcut."""
     template = engine.template
@@ -80,4 +81,6 @@ def short_fields(
         data["offset_mapping"] = spans
     if tensors:
         data = as_tensors({name: np.array([row], np.int64) for name, row in data.items()}, tensors)
+    elif in_list:
+        data = {name: [row] for name, row in data.items()}
     return data, cut

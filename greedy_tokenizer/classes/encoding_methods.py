@@ -54,16 +54,17 @@ class EncodingMethods(TemplateMethods):
         **options: Any,
     ) -> BatchEncoding:
         engine = self.engine
-        is_alone = type(text) is str and text_pair is text_target is None and not more
+        only = text[0] if (in_list := type(text) is list and len(text) == 1) else text
+        is_alone = type(only) is str and text_pair is text_target is None and not more
         if is_alone and (
             short := short_fields(
-                self, engine, text, add_special_tokens, options, self.model_input_names
+                self, engine, only, add_special_tokens, options, self.model_input_names, in_list
             )
         ):
             if not self._has_encodings:
                 return batch_encoding(short[0])
             split, cut = self.split_special_tokens, short[1]
-            request = ((text,),), False, add_special_tokens, split, False, cut
+            request = ((only,),), in_list, add_special_tokens, split, False, cut
             return batch_encoding(short[0], LazyEncodings(engine, request, 1), 1)
         if text is None and text_target is None:
             raise ValueError("You need to specify either `text` or `text_target`.")

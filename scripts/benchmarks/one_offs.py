@@ -75,7 +75,10 @@ def run(args: Namespace, scratch: Path) -> Iterator[Result]:
     rounds = args.rounds
     for name in sorted({*args.vocabularies, "bert", "t5"} - {"world"}):
         # One text needs no kernel yet, and a batch starts it.
-        for call, text, target in ("call", '"Hello world"', 1), ("batch", '["Hello world"]', 0.5):
+        for call, text, target in (
+            ("call", '"Hello world"', 1),
+            ("batch", '["Hello", "world"]', 0.5),
+        ):
             ours, theirs = (
                 figures(_LOAD, kind, saved(name, scratch), text, rounds=rounds)
                 for kind in ("fast", "source")

@@ -52,7 +52,8 @@ def random_call(rng, draw_text):
             "return_tensors": rng.choice([None, "np"]),
             "add_special_tokens": rng.random() < 0.8,
         }
-        return cut | {"text": draw_text(), "return_offsets_mapping": rng.random() < 0.5}
+        text = draw_text() if rng.random() < 0.6 else [draw_text()]
+        return cut | {"text": text, "return_offsets_mapping": rng.random() < 0.5}
     in_words, batch = rng.random() < 0.2, rng.choice([0, 1, 4, 9, 9])
     options["is_split_into_words"] = in_words
 

@@ -32,7 +32,8 @@ def test_a_batch_ends_the_wait(monkeypatch):
     chat = [{"role": "user", "content": "aba"}]
     result = tokenizer.apply_chat_template(chat, return_dict=True, return_tensors="np")
     assert (result.input_ids.tolist(), Engine.texts_left_for_python) == ([[1, 0]], 8)
-    assert (tokenizer(["aba"]).input_ids, Engine.texts_left_for_python) == ([[1, 0]], 0)
+    assert (tokenizer(["aba"]).input_ids, Engine.texts_left_for_python) == ([[1, 0]], 7)
+    assert (tokenizer(["ab", "a"]).input_ids, Engine.texts_left_for_python) == ([[1], [0]], 0)
 
 
 def test_errors_are_the_same_in_the_first_calls(cls, monkeypatch):
