@@ -23,7 +23,8 @@ class BackendWatch:
     def __init__(self, backend: Tokenizer) -> None:
         self.backend, self._was_edited = backend, True
         self._source_steps = 0
-        self._marks: list[Any] = []
+        self._meaning: list[Any] = []
+        self._encoding: list[Any] = []
         self._handles: list[Any] = []  # kept, so that no new component gets an old one's address
         # By weak reference, because tokenizers 0.22 never frees a backend that refers to itself.
         for name in _EDITING_METHODS:
@@ -32,28 +33,41 @@ class BackendWatch:
 
     def accept(self, source_steps: int) -> None:
         """Take the backend as it is now. Its pre-tokenizer has ours after the `source_steps`."""
-        self._source_steps, self._was_edited, self._marks = source_steps, False, []
-        self._handles, self._marks = self._look()
-
-    def has_changed(self) -> bool:
-        return self._was_edited or self._look()[1] != self._marks
-
-    def _look(self) -> tuple[list[Any], list[Any]]:
+        self._source_steps, self._was_edited, self._encoding = source_steps, False, []
+        self._meaning, self._encoding = self._meaning_marks(), self._encoding_marks()
         backend = self.backend
-        model, steps = backend.model, parts_of(backend.pre_tokenizer)
-        marks = [
-            shared_part(model),
-            len(steps),
-            *map(model.__getattribute__, _settings(model.__class__)),
-        ]
-        small = [*parts_of(backend.normalizer), backend.post_processor, backend.decoder]
-        small += steps[: self._source_steps]
-        for part in small:
-            marks.append(shared_part(part) if type(part) in _LARGE else part.__getstate__())
+        self._handles = [backend.model, backend.decoder, *parts_of(backend.normalizer)]
+
+    def has_changed(self, for_encoding: bool) -> bool:
+        """Decoding and looking tokens up depend on fewer parts, which are quicker to check."""
+        return (
+            self._was_edited
+            or self._meaning_marks() != self._meaning
+            or (for_encoding and self._encoding_marks() != self._encoding)
+        )
+
+    def _meaning_marks(self) -> list[Any]:
+        backend = self.backend
+        model = backend.model
+        settings = map(model.__getattribute__, _settings(model.__class__))
+        # An added token may decode as the normalizer writes it.
+        parts = backend.decoder, *parts_of(backend.normalizer)
+        return [shared_part(model), *settings, *map(_mark_of, parts)]
+
+    def _encoding_marks(self) -> list[Any]:
+        steps = parts_of(self.backend.pre_tokenizer)
+        parts = self.backend.post_processor, *steps[: self._source_steps]
+        marks = [len(steps), *map(_mark_of, parts)]
         # `str` abridges our huge regex to its digest. It could panic on a step of the user's.
-        if self._marks[1:2] == marks[1:2] or not self._marks:
+        if not self._encoding or self._encoding[0] == len(steps):
             marks += map(str, steps[self._source_steps :])
-        return [model, small], marks
+        return marks
+
+
+def _mark_of(part: Any) -> Any:
+    if type(part) in _LARGE:
+        return shared_part(part)
+    return None if part is None else part.__getstate__()
 
 
 @cache

@@ -27,10 +27,10 @@ class State:
         self.watch: BackendWatch | None = None
         self.role_ids: dict[str, int] = {}  # the BOS and EOS ids that the template was made for
 
-    def current(self) -> Engine:
+    def current(self, for_encoding: bool = True) -> Engine:
         if self.watch is not None:
             with _editing:
-                if self.watch.has_changed():
+                if self.watch.has_changed(for_encoding):
                     self._switch(read_edits(self.watch.backend, self.engine.plan))
         return self.engine
 

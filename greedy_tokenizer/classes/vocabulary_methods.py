@@ -28,9 +28,15 @@ class VocabularyMethods(PrivateMethods):
         state = self._state
         return state.current() if state.watch else state.engine  # spares short calls a call
 
+    @property
+    def _decoding_engine(self) -> Engine:
+        """Right about what ids and tokens mean, though maybe not about how to encode."""
+        state = self._state
+        return state.current(for_encoding=False) if state.watch else state.engine
+
     def __len__(self) -> int:
         """One more than the highest id."""
-        return len(self.engine.definition.tokens)
+        return len(self._decoding_engine.definition.tokens)
 
     @property
     def vocab_size(self) -> int:
@@ -58,11 +64,11 @@ class VocabularyMethods(PrivateMethods):
     def convert_tokens_to_ids(self, tokens: str | Iterable[str] | None) -> Any:
         if tokens is None:
             return None
-        definition = self.engine.definition
-        if type(tokens) is str and (known := definition.id_of(tokens)) is not None:
+        by_name = self._decoding_engine.definition.id_of
+        if type(tokens) is str and (known := by_name(tokens)) is not None:
             return known
 
-        roles = set(self.all_special_tokens)
+        definition, roles = self.engine.definition, set(self.all_special_tokens)
 
         def id_of(token: str) -> int | None:
             if not isinstance(token, str | AddedToken):
@@ -76,8 +82,10 @@ class VocabularyMethods(PrivateMethods):
 
     def convert_ids_to_tokens(self, ids: Any, skip_special_tokens: bool = False) -> Any:
         """A hole gives `""`, and an id past the end `None`."""
-        ids, tokens = _listed(ids), self.engine.definition.tokens
-        if isinstance(ids, Integral):
+        tokens = self._decoding_engine.definition.tokens
+        if type(ids) is int and 0 <= ids < len(tokens):
+            return tokens[ids]
+        if isinstance(ids := _listed(ids), Integral):
             return self.convert_ids_to_tokens([ids])[0]
         skipped = set(self.all_special_ids) if skip_special_tokens else ()
         checked = (i if type(i) is int and i >= 0 else check_id(_listed(i)) for i in ids)
@@ -103,7 +111,7 @@ class VocabularyMethods(PrivateMethods):
         return (str(Path(save_directory, name)),)
 
     def convert_tokens_to_string(self, tokens: Sequence[str]) -> str:
-        return self.engine.decoder.decode_tokens([t for t in tokens if t is not None])
+        return self._decoding_engine.decoder.decode_tokens([t for t in tokens if t is not None])
 
     def decode(
         self,
@@ -118,7 +126,7 @@ class VocabularyMethods(PrivateMethods):
             ids = _id_list(token_ids)
             if ids and isinstance(ids[0], list | tuple):
                 return self.batch_decode(ids, skip_special_tokens, clean_up_tokenization_spaces)
-        text = self.engine.decoder.decode(ids, skip_special_tokens)
+        text = self._decoding_engine.decoder.decode(ids, skip_special_tokens)
         if clean_up_tokenization_spaces is None:
             clean_up_tokenization_spaces = self.clean_up_tokenization_spaces
         return clean_up(text) if clean_up_tokenization_spaces else text

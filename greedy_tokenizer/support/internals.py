@@ -14,6 +14,7 @@ NO_REFERENCE_COUNTS = {"_nrt": False}  # an option of numba's
 TIKTOKEN_RANKS = "_mergeable_ranks"
 RAY_DASHBOARD_START = "ray._private.node.Node.start_api_server"
 RAY_IS_CLUSTER = "ray._private.ray_constants.ENABLE_RAY_CLUSTER"
+_HANDLE_START = ctypes.c_char * 16
 
 
 class PrivateMethods(PreTrainedTokenizerBase):
@@ -82,7 +83,7 @@ def shared_part(handle: Any) -> bytes:
     Each read of `backend.model` makes a new handle, and the only public way to compare two is to
     write out the whole vocabulary. The first bytes of a handle hold the address of what it shares.
     """
-    return ctypes.string_at(id(handle) + object.__basicsize__, 16)
+    return _HANDLE_START.from_address(id(handle) + object.__basicsize__).raw
 
 
 def batch_encoding(data: dict[str, Any], encodings: Any = None, texts: int | None = None) -> Any:

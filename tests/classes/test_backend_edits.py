@@ -7,7 +7,7 @@ import real
 import sentencepiece
 from reference import SPECIAL
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
-from tokenizers import AddedToken, models, normalizers, pre_tokenizers, processors
+from tokenizers import AddedToken, decoders, models, normalizers, pre_tokenizers, processors
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
 
@@ -42,6 +42,21 @@ def test_edits_to_a_held_backend_take_effect(tmp_path):
         8,
         0,
     ]
+
+
+def test_edits_reach_decoding_and_lookups_before_anything_is_encoded():
+    tokenizer = GreedyTokenizerFast(vocab=["a", "b", "?"], unk_token="<unk>")
+    backend = tokenizer.backend_tokenizer
+    backend.add_tokens(["XY"])
+    assert (tokenizer.convert_ids_to_tokens(4), tokenizer.decode([4, 0])) == ("XY", "XYa")
+    backend.normalizer = normalizers.Lowercase()
+    assert tokenizer.decode([4, 0]) == "xya"
+    backend.decoder = decoder = decoders.WordPiece(prefix="#")
+    assert tokenizer.convert_tokens_to_string(["a", "b"]) == "a b"
+    decoder.prefix = "b"
+    assert tokenizer.decode([0, 1]) == "a"
+    backend.model = models.WordLevel({"b": 0, "a": 1}, "a")
+    assert tokenizer.convert_tokens_to_ids("a") == 1
 
 
 def test_a_pre_tokenizer_of_one_step_stays_a_sequence():
