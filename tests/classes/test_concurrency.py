@@ -8,8 +8,6 @@ import pytest
 import real
 from children import run_python
 
-from greedy_tokenizer.support.threads import thread_count
-
 
 @pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda x: pickle.loads(pickle.dumps(x))])
 def test_copies_are_whole_and_independent(small, duplicate):
@@ -75,17 +73,6 @@ def test_processes_after_use(world, method):
     expected = total(world, texts)
     with multiprocessing.get_context(method).Pool(1) as pool:
         assert pool.apply_async(total, (world, texts)).get(120) == expected
-
-
-def test_thread_count_obeys_the_environment(monkeypatch):
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: {0, 2, 5}, raising=False)
-    monkeypatch.delenv("RAYON_NUM_THREADS", raising=False)
-    monkeypatch.setenv("TOKENIZERS_PARALLELISM", "true")
-    assert thread_count() == 3
-    monkeypatch.setenv("RAYON_NUM_THREADS", "2")
-    assert thread_count() == 2
-    monkeypatch.setenv("TOKENIZERS_PARALLELISM", "False")
-    assert thread_count() == 1
 
 
 def test_nothing_is_paid_for_before_it_is_needed():

@@ -72,3 +72,11 @@ def test_a_replacement_that_overlaps_itself(cls, before, monkeypatch):
     fast.backend_tokenizer.normalizer = normalizers.Replace("--", "—")
     ids = cls.mock_tokenizer(fast).encode("a" * before + "-" * 120 + "a" * 70_000)
     assert ids == [0] * before + [2] * 60 + [0] * 70_000
+
+
+def test_a_text_without_a_safe_cut(cls):
+    tokenizer = cls(vocab=["a", "aa"], add_bos_token=True, add_eos_token=True, **SPECIAL)
+    text = "a" * 3001
+    assert tokenizer.encode(text)[1:-1] == [1] * 1500 + [0]
+    assert_cutting_changes_nothing(tokenizer, [text])
+    assert_cutting_changes_nothing(tokenizer, [text, ""])
