@@ -64,8 +64,8 @@ class VocabularyMethods(PrivateMethods):
     def convert_tokens_to_ids(self, tokens: str | Iterable[str] | None) -> Any:
         if tokens is None:
             return None
-        by_name = self._decoding_engine.definition.id_of
-        if type(tokens) is str and (known := by_name(tokens)) is not None:
+        known = self._decoding_engine.definition.id_of(tokens) if type(tokens) is str else None
+        if known is not None:
             return known
 
         definition, roles = self.engine.definition, set(self.all_special_tokens)
@@ -83,10 +83,9 @@ class VocabularyMethods(PrivateMethods):
     def convert_ids_to_tokens(self, ids: Any, skip_special_tokens: bool = False) -> Any:
         """A hole gives `""`, and an id past the end `None`."""
         tokens = self._decoding_engine.definition.tokens
-        if type(ids) is int and 0 <= ids < len(tokens):
-            return tokens[ids]
-        if isinstance(ids := _listed(ids), Integral):
-            return self.convert_ids_to_tokens([ids])[0]
+        if type(ids) is int or isinstance(ids := _listed(ids), Integral):
+            token_id = check_id(ids)
+            return tokens[token_id] if token_id < len(tokens) else None
         skipped = set(self.all_special_ids) if skip_special_tokens else ()
         checked = (i if type(i) is int and i >= 0 else check_id(_listed(i)) for i in ids)
         return [tokens[i] if i < len(tokens) else None for i in checked if i not in skipped]

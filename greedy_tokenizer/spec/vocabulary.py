@@ -76,7 +76,8 @@ class Vocabulary:
 
 
 def check_id(token_id: Any) -> int:
-    if not isinstance(token_id, Integral) or isinstance(token_id, bool):
+    # `int` comes first, as the abstract test takes longer than looking a token up.
+    if not isinstance(token_id, (int, Integral)) or isinstance(token_id, bool):
         raise TypeError(f"token ids must be integers, not {token_id!r}")
     if int(token_id) < 0:
         raise ValueError(f"token id {token_id} is negative")
