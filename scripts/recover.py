@@ -21,9 +21,9 @@ from transformers import Trainer, TrainingArguments, set_seed
 
 from greedy_tokenizer import GreedyTokenizerFast
 from greedy_tokenizer.comparing.model_quality import Scorer, load_model
-from greedy_tokenizer.console.opening import open_greedy, open_source
-from greedy_tokenizer.console.terminal import one_line
 from greedy_tokenizer.corpus.documents import read_documents
+from greedy_tokenizer.opening.tokenizer import open_greedy, open_source
+from greedy_tokenizer.support.terminal import one_line
 
 SEED = 0
 

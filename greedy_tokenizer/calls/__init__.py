@@ -1,3 +1,1 @@
-"""A call's options, and the shape of its answer: truncation, template, padding and fields. It may
-import `encoding` and the layers below it.
-"""
+"""A call's options, and the shape of its answer: truncation, template, padding and fields."""

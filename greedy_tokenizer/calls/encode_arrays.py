@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ..definition.template import plain_slots
 from ..encoding.arrow import is_arrow, utf8_views
 from ..encoding.engine import Engine
 from ..encoding.jobs import Encoded, Job, Sink, Texts
-from ..encoding.layout import Layout
 from ..matching.lexicon import Ids, Positions
-from ..spec.template import plain_slots
 from .failures import raise_with_cause
+from .layout import Layout
 from .request import InputTypeError
 
 

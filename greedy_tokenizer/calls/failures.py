@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NoReturn
 
+from ..backend.model import SPARE
+from ..backend.plan import BackendPlan
+from ..definition.definition import Added
 from ..encoding.engine import Engine
 from ..encoding.jobs import Job
 from ..encoding.markers import UnknownTextError
-from ..spec.definition import Added
-from ..stock.backend import BackendPlan
-from ..stock.model import SPARE
 from .request import strings_in
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..encoding.layout import Layout
 from ..matching.lexicon import Ids
 from ..matching.toolkit import Toolkit
+from .layout import Layout
 
 _FEW = 256  # below this, the setting up costs more than it saves
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..encoding.layout import Padding, Truncation
 from ..support.internals import length_strategies
+from .layout import Padding, Truncation
 
 FIELD_OPTIONS = {
     "return_token_type_ids": "token_type_ids",

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from ..definition.template import filled
 from ..encoding.engine import Engine
 from ..encoding.jobs import Job
-from ..encoding.layout import Truncation
-from ..spec.template import filled
 from ..support.internals import warn_of_length
-from .route import OWN_TENSORS, as_tensors
+from .layout import Truncation
+from .rows import OWN_TENSORS, as_tensors
 
 _OPTIONS_TAKEN = {"truncation", "max_length", "return_offsets_mapping", "return_tensors"}
 _TAKEN_IF_OFF = {"padding", "sanitize_control_tokens"}  # as chats pass them

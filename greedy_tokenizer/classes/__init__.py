@@ -1,3 +1,3 @@
 """The two tokenizer classes, and the methods that they share. This package and all below it travel
-with a saved tokenizer. It may import `sources`, `calls` and the layers below them.
+with a saved tokenizer.
 """

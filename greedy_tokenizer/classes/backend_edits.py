@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from tokenizers import Tokenizer
 
-from ..spec.components import Sections, Step
-from ..spec.definition import Definition
-from ..spec.vocabulary import make_vocabulary
-from ..stock.backend import BackendPlan, own_sections
+from ..backend.plan import BackendPlan, own_sections
+from ..definition.components import Sections, Step
+from ..definition.definition import Definition
+from ..definition.vocabulary import make_vocabulary
 from ..storage.saved_format import added_in, sections_of
 
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from tokenizers import Tokenizer, decoders, normalizers
 
-from ..spec.components import parts_of
+from ..definition.components import parts_of
 from ..support.internals import shared_part
 
 _EDITING_METHODS = "add_tokens", "add_special_tokens", "train", "train_from_iterator"

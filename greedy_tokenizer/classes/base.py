@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar
 
+from ..definition.definition import Added, Definition
+from ..definition.roles import stays_ordinary
+from ..definition.spelling import Spelling
 from ..encoding.engine import ToolkitSource
-from ..spec.definition import Added, Definition
-from ..spec.roles import stays_ordinary
-from ..spec.spelling import Spelling
 from ..storage.files import StrPath
 from ..storage.loading import take_definition
 from ..storage.saving import TOKENIZER_FILE

@@ -7,15 +7,15 @@ from typing import Any
 
 from transformers import BatchEncoding, PreTrainedTokenizerBase
 
-from ..calls.encodings import LazyEncodings
 from ..calls.failures import raise_with_cause
+from ..calls.lazy_encodings import LazyEncodings
 from ..calls.request import Request, make_request, only_known
-from ..calls.route import rows_of
+from ..calls.rows import rows_of
 from ..calls.shortcut import short_fields
+from ..definition.components import stock_component
 from ..encoding.engine import Engine
-from ..spec.components import stock_component
+from ..preprocessing.component_writer import without_panics
 from ..support.internals import batch_encoding, call_as_stock_class, warn_of_length
-from ..text.stock_writer import without_panics
 from .template_methods import TemplateMethods
 
 # `apply_chat_template` passes this on to say that it will ask each row for its offsets.

@@ -6,9 +6,9 @@ from functools import cache
 from typing import Any
 
 from ..calls.encode_arrays import encode_listed, listed_texts
+from ..definition.components import stock_tokenizer
 from ..matching.lexicon import Ids, Positions
 from ..matching.toolkit import Toolkit
-from ..spec.components import stock_tokenizer
 from ..support.internals import PrivateBackend
 from .base import GreedyBase
 from .slow import GreedyTokenizer

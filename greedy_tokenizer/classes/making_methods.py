@@ -4,15 +4,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any, Self
 
+from ..definition.definition import Added, Definition
+from ..definition.prefix_space import has_prefix_space
+from ..definition.vocabulary import WordRule
 from ..sources.documents import Source
 from ..sources.inspection import inspect_tokenizer
 from ..sources.mocking import ProcToken, make_greedy
 from ..sources.retiring import retired_for_chat
 from ..sources.retraining import train
 from ..sources.vocab_files import source_of_file
-from ..spec.definition import Added, Definition
-from ..spec.prefix_space import has_prefix_space
-from ..spec.vocabulary import WordRule
 from ..storage.files import StrPath
 from ..storage.settings import ROLE_LIST, renamed_tokens, settings_of
 from .loading_methods import open_rwkv

@@ -7,8 +7,8 @@ from typing import Any
 
 from transformers import PreTrainedTokenizerBase
 
-from ..spec.roles import stays_ordinary
-from ..spec.vocabulary import check_id
+from ..definition.roles import stays_ordinary
+from ..definition.vocabulary import check_id
 from ..support.internals import ROLE_RECORDS
 from .vocabulary_methods import VocabularyMethods
 

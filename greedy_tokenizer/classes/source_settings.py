@@ -5,10 +5,10 @@ from typing import Any
 
 from transformers import BatchEncoding
 
+from ..definition.components import Sections
+from ..definition.definition import Definition
+from ..definition.template import renumbered
 from ..sources.class_settings import TEMPLATE_OF_LANGUAGE
-from ..spec.components import Sections
-from ..spec.definition import Definition
-from ..spec.template import renumbered
 from .template_methods import TemplateMethods
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
+from ..definition.definition import Definition
 from ..encoding.engine import Engine, ToolkitSource
-from ..spec.definition import Definition
 from ..support.threads import fork_safe_lock
 from .backend_edits import read_edits
 from .backend_watch import BackendWatch

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from ..spec.prefix_space import has_prefix_space, with_prefix_space
-from ..spec.template import Slots, filled, template_step, type_ids_of
+from ..definition.prefix_space import has_prefix_space, with_prefix_space
+from ..definition.template import Slots, filled, template_step, type_ids_of
 from .role_methods import RoleMethods
 
 FLAGS = ("add_bos_token", "add_eos_token", "add_prefix_space")

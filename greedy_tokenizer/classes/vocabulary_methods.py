@@ -8,11 +8,11 @@ from typing import Any
 
 from tokenizers import AddedToken
 
+from ..definition.definition import Added
+from ..definition.roles import stays_ordinary
+from ..definition.vocabulary import check_id
 from ..encoding.decoding import clean_up
 from ..encoding.engine import Engine
-from ..spec.definition import Added
-from ..spec.roles import stays_ordinary
-from ..spec.vocabulary import check_id
 from ..storage.files import StrPath, replace_files
 from ..storage.settings import IS_V4
 from ..support.internals import PrivateMethods

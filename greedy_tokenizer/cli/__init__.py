@@ -1,3 +1,3 @@
 """The `greedy-tokenizer` command, with one module for each command. Jobs are imported when they
-run, so that `--help` is instant. It may import every other package.
+run, so that `--help` is instant.
 """

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from ..console.terminal import note, one_line
+from ..support.terminal import note, one_line
 from ..version import __version__
 from .compare import CompareCommand, compare
 from .encode import encode

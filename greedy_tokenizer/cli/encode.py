@@ -49,10 +49,10 @@ def encode(
         raise ValueError(f"{output} is a folder. --output is a prefix, such as {output / 'corpus'}")
     limit_threads(threads)
 
-    from ..console.opening import open_greedy
     from ..corpus.documents import find_spans
     from ..corpus.run import encode_corpus, ending_id, report
     from ..corpus.shards import Recipe, group_spans
+    from ..opening.tokenizer import open_greedy
 
     shards = group_spans(find_spans(inputs, column, lines, format, shard_bytes), shard_bytes)
     tokenizer = open_greedy(source, revision, trust_remote_code)

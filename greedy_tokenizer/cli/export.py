@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from ..console.terminal import note, visible
 from ..exporting import TARGETS
+from ..support.terminal import note, visible
 from . import options
 
 
@@ -45,9 +45,9 @@ def export(
     if out.exists() and Path(source).exists() and out.samefile(source):
         raise BadParameter("OUT is the tokenizer itself, which the export would destroy.")
 
-    from ..console.opening import open_greedy
     from ..exporting.job import ExportJob
     from ..exporting.run import export_to
+    from ..opening.tokenizer import open_greedy
 
     job = ExportJob(open_greedy(source, revision, trust_remote_code), target, model, not no_bos_eos)
     export_to(out, job, force)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from ..console.terminal import note, visible
+from ..support.terminal import note, visible
 from . import token_options as tokens
 from .options import Force, Revision, Source, TrustRemoteCode
 
@@ -50,8 +50,8 @@ def mock(
     trust_remote_code: TrustRemoteCode = False,
 ) -> None:
     """Save a greedy version of a tokenizer."""
-    from ..console.opening import open_mock
-    from ..console.retired_tokens import named_retired_tokens
+    from ..opening.tokenizer import open_mock
+    from ..sources.retiring import named_retired_tokens
 
     settings = tokens.token_settings(
         None,  # those go beside the source's own, not in their place

@@ -11,7 +11,7 @@ from rich.text import Text
 from typer import Argument, Option
 from typer.core import TyperCommand
 
-from ..console.terminal import visible
+from ..support.terminal import visible
 from . import options
 
 _COLOURS = "light_sky_blue1", "pale_green1", "khaki1", "light_pink1", "plum2"
@@ -41,7 +41,7 @@ def show(
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
     """Print a text's tokens and their ids."""
-    from ..console.opening import open_greedy
+    from ..opening.tokenizer import open_greedy
     from ..storage.files import decode_text
 
     if text == "-":

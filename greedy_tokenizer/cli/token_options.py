@@ -40,7 +40,7 @@ def token_settings(
     special_tokens: list[str] | None, chat_template: Path | None, **roles: str | None
 ) -> dict[str, Any]:
     """A tokenizer's keywords for the options that were given. `roles` are `eos_token` and kin."""
-    from ..console.chat_template_file import read_chat_template
+    from ..opening.chat_template import read_chat_template
 
     settings = {
         **roles,

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import Progress
 from typer import Option
 
-from ..console.terminal import note, visible
+from ..support.terminal import note, visible
 from ..support.threads import limit_threads
 from . import options
 from . import token_options as tokens

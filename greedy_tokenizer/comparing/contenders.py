@@ -11,12 +11,12 @@ from tokenizers import Tokenizer
 from transformers import PreTrainedTokenizerFast
 
 from ..classes.fast import GreedyTokenizerFast
-from ..console.opening import open_source
-from ..console.terminal import note
+from ..opening.tokenizer import open_source
 from ..sources.formats.json_vocabs import read_tokenizer_json
 from ..sources.formats.vocab_file import VocabFile
 from ..sources.retiring import matched_bytes
 from ..storage.files import blaming, read_text
+from ..support.terminal import note
 
 
 @dataclass

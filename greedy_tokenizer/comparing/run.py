@@ -5,9 +5,9 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..console.terminal import byte_progress, note
 from ..sources.chat_samples import chat_samples
 from ..storage.files import NOT_UTF8
+from ..support.terminal import byte_progress, note
 from .contenders import Contender
 from .tally import Tally
 

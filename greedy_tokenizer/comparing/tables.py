@@ -6,7 +6,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..console.terminal import visible
+from ..support.terminal import visible
 
 _ROWS = {
     "tokens": ("tokens", ",d"),

@@ -1,7 +1,6 @@
 """Reads a corpus and encodes it. Reading: find the files (`inputs`), tell their formats
 (`recognizing`) and stream them (`documents`, `formats`). Encoding (`run`): group them into
-`shards`, encode those `on_threads` or `on_ray`, and append them in order (`output`). It may import
-`console` and the layers below it.
+`shards`, encode those `on_threads` or `on_ray`, and append them in order (`output`).
 """
 
 from importlib.util import find_spec

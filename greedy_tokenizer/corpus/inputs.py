@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from ..console.terminal import note
 from ..storage.folders import replaced_names
 from ..storage.saving import CONFIG_FILE
+from ..support.terminal import note
 from .recognizing import format_by_ending
 
 WORK_SUFFIX = ".partial"

@@ -9,7 +9,7 @@ from pathlib import Path
 from time import perf_counter
 
 from ..classes.fast import GreedyTokenizerFast
-from ..console.terminal import byte_progress, note, visible
+from ..support.terminal import byte_progress, note, visible
 from .formats.base import Span
 from .magic_prime import magic_prime
 from .on_threads import encode_on_threads

@@ -1,3 +1,1 @@
-"""Texts to arrays of ids and back, on one thread or many. `Engine` holds the working parts. It may
-import `stock`, `kernel` and the layers below them.
-"""
+"""Texts to arrays of ids and back, on one thread or many. `Engine` holds the working parts."""

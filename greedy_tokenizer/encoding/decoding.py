@@ -5,10 +5,10 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
-from ..spec.components import FUSE, STRIP_FIRST_SPACE, stock_component
-from ..spec.definition import Definition
-from ..spec.spelling import to_byte_level
-from ..spec.vocabulary import check_id
+from ..definition.components import FUSE, STRIP_FIRST_SPACE, stock_component
+from ..definition.definition import Definition
+from ..definition.spelling import to_byte_level
+from ..definition.vocabulary import check_id
 
 
 class Decoder:
@@ -45,18 +45,11 @@ class Decoder:
         if definition.replaced_backend:
             return definition.tokens
         if any(step["type"] == "ByteLevel" for step in definition.decoder):
-            return list(map(to_byte_level, self._bytes()))
+            return list(map(to_byte_level, definition.token_bytes))
         names = list(vocabulary.tokens) + definition.tokens[len(vocabulary.tokens) :]
         for token_id, text in definition.added_texts.items():
             names[token_id] = text
         return names
-
-    def _bytes(self) -> list[bytes]:
-        definition, vocabulary = self._definition, self._definition.vocabulary
-        pieces = vocabulary.token_bytes + [b""] * (len(definition.tokens) - len(vocabulary.tokens))
-        for token_id, text in definition.added_texts.items():
-            pieces[token_id] = text.encode()
-        return pieces
 
     @cached_property
     def _all(self) -> list[str]:
@@ -65,7 +58,7 @@ class Decoder:
             return list(map(self._after_another, self._names))
         if not self._joins_bytes:
             return self._names
-        pieces = self._bytes()
+        pieces = self._definition.token_bytes
         for old, new in self._replacements:
             pieces = [piece.replace(old, new) for piece in pieces]
         return [piece.decode("latin-1") for piece in pieces]  # strings join faster than bytes

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..matching.lexicon import BOUNDARY_ID, END, STARTS_WORD, Ids, bounds_of, lexicon_of
 from ..matching.toolkit import Finder, Toolkit
-from ..text.pipeline import NO_NUMBERS, Pipeline, Stream, Writer
-from ..text.safe_cuts import LEAD_IN, SafeCuts
-from ..text.stock_writer import StockWriter, writer_for
+from ..preprocessing.component_writer import ComponentWriter, writer_for
+from ..preprocessing.pipeline import NO_NUMBERS, Pipeline, Stream, Writer
+from ..preprocessing.safe_cuts import LEAD_IN, SafeCuts
 from .jobs import Encoded, Job, Sink, run_in_parts
 from .markers import UNKNOWN_IS_DROPPED, UNKNOWN_IS_ERROR, UnknownTextError, locate_ids, settle_ids
 
@@ -44,7 +44,7 @@ class Encoder:
 
     @cached_property
     def knows_places(self) -> bool:
-        return not isinstance(self.writer, StockWriter)
+        return not isinstance(self.writer, ComponentWriter)
 
     @cached_property
     def _key_sizes(self) -> Ids:

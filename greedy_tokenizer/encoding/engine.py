@@ -8,14 +8,14 @@ from itertools import chain
 import numpy as np
 from tokenizers import Tokenizer
 
+from ..backend.plan import BackendPlan
+from ..definition.components import SECTIONS
+from ..definition.definition import Definition
+from ..definition.template import Template
 from ..matching.lexicon import bounds_of
 from ..matching.toolkit import PYTHON_TOOLKIT, Toolkit
-from ..spec.components import SECTIONS
-from ..spec.definition import Definition
-from ..spec.template import Template
-from ..stock.backend import BackendPlan
-from ..text.pipeline import Pipeline
-from ..text.stock_writer import without_panics
+from ..preprocessing.component_writer import without_panics
+from ..preprocessing.pipeline import Pipeline
 from .decoding import Decoder
 from .encoder import Encoder
 from .jobs import Encoded, Job

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..matching.lexicon import Ids, Positions
+from ..preprocessing.safe_cuts import SafeCuts
 from ..support.threads import thread_count, work_in_order
-from ..text.safe_cuts import SafeCuts
 
 # Characters in a job: enough to outweigh handing it to a thread, few enough to stay in the cache.
 _MIN_JOB, _MAX_JOB = 1 << 15, 1 << 18

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ..backend.model import BackendModel
+from ..definition.spelling import SPACE_LETTER
+from ..definition.template import Template
 from ..matching.lexicon import Ids
-from ..spec.spelling import SPACE_LETTER
-from ..spec.template import Template
-from ..stock.model import BackendModel
-from ..text.patterns import WHITE_SPACE
-from ..text.pipeline import Pipeline
+from ..preprocessing.patterns import WHITE_SPACE
+from ..preprocessing.pipeline import Pipeline
 from .jobs import Encoded
 
 _TRIMMED = WHITE_SPACE + SPACE_LETTER

@@ -11,14 +11,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..definition.components import split
+from ..definition.definition import Definition
 from ..matching.lexicon import Ids, Positions, bounds_of
 from ..matching.toolkit import Toolkit
-from ..spec.components import split
-from ..spec.definition import Definition
-from ..text.char_classes import codes_of
-from ..text.patterns import SPACED_WORDS, WHITE_SPACE
-from ..text.pipeline import Pipeline
-from ..text.stock_writer import writer_for
+from ..preprocessing.char_classes import codes_of
+from ..preprocessing.component_writer import writer_for
+from ..preprocessing.patterns import SPACED_WORDS, WHITE_SPACE
+from ..preprocessing.pipeline import Pipeline
 from .jobs import Encoded
 
 _WHITE_CODES = np.bincount(codes_of(WHITE_SPACE)).astype(np.uint8)

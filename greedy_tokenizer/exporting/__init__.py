@@ -1,4 +1,4 @@
-"""Writes a tokenizer for runtimes outside Python. It may import `console` and the layers below it.
+"""Writes a tokenizer for runtimes outside Python.
 
 A target is a module with a function `write(job, path)`, and an entry here. `write` makes a file or
 a folder at `path`, or raises the job's refusal.

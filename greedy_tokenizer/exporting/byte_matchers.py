@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from ..definition.components import Step
+from ..definition.definition import Definition
+from ..definition.prefix_space import has_prefix_space, with_prefix_space
+from ..definition.spelling import UTF8_BYTES
 from ..matching.lexicon import lexicon_of
-from ..spec.components import Step
-from ..spec.definition import Definition
-from ..spec.prefix_space import has_prefix_space, with_prefix_space
-from ..spec.spelling import UTF8_BYTES
 from .job import ExportJob, examples
 
 

@@ -10,8 +10,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..console.terminal import byte_progress
 from ..sources.formats.gguf_vocab import gguf_package
+from ..support.terminal import byte_progress
 
 _HEADER = struct.Struct("<4sIQQ")  # "GGUF", the version, and the numbers of tensors and of keys
 _BLOCK_BYTES = 1 << 24

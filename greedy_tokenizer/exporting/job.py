@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..spec.definition import Definition
+from ..definition.definition import Definition
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ care. So `Whitespace` becomes a `Split`. Each function gives None for a step tha
 import re
 from collections.abc import Iterable
 
+from ..definition.components import Step, byte_level, metaspace, replace_regex, replace_text, split
+from ..definition.spelling import ALPHABET, to_byte_level
 from ..matching.trie_regex import escape
-from ..spec.components import Step, byte_level, metaspace, replace_regex, replace_text, split
-from ..spec.spelling import ALPHABET, to_byte_level
-from ..text.patterns import GPT2_WORDS
+from ..preprocessing.patterns import GPT2_WORDS
 
 _SAME_NORMALIZERS = {"NFC", "NFD", "NFKC", "NFKD", "Prepend", "StripAccents"}
 _SAME_DECODERS = {"BPEDecoder", "ByteFallback", "ByteLevel", "Fuse", "Strip", "WordPiece"}

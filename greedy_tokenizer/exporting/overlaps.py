@@ -6,7 +6,7 @@ We cut from the left, the longest first, and normalized tokens only after all th
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from ..spec.definition import Added
+from ..definition.definition import Added
 
 
 def overlapping(added: Collection[Added]) -> Iterator[tuple[Added, Added]]:

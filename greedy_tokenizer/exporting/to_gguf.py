@@ -12,8 +12,8 @@ from pathlib import Path
 from string import hexdigits
 from typing import Any
 
+from ..definition.definition import Added
 from ..sources.formats.gguf_vocab import GGUF_ROLES, gguf_package, open_gguf
-from ..spec.definition import Added
 from ..storage.settings import listed_templates
 from .byte_matchers import beyond_byte_matching, bytes_by_id
 from .gguf_models import copy_with_tokenizer, rows_for

@@ -8,7 +8,7 @@ Their tokenizers know no added tokens, and keep id 0 for the end of a text, outs
 
 from pathlib import Path
 
-from ..spec.roles import cutting_keeps_ids
+from ..definition.roles import cutting_keeps_ids
 from .byte_matchers import beyond_byte_matching, bytes_by_id, is_text
 from .job import ExportJob
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..spec.components import Document, component_of, replace_text
-from ..spec.definition import Definition
-from ..spec.template import template_step
+from ..definition.components import Document, component_of, replace_text
+from ..definition.definition import Definition
+from ..definition.template import template_step
 from ..storage.settings import listed_templates, settings_of
 from .byte_matchers import missing_bytes
 from .job import ExportJob, examples

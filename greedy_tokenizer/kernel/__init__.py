@@ -1,3 +1,3 @@
-"""Everything that numba compiles. It is imported on first use, and travels as a file of its own,
-so that a saved tokenizer also loads without numba. It may import `text` and the layers below it.
+"""Everything that numba compiles. It is imported on first use, and travels as a file of its own, so
+that a saved tokenizer also loads without numba.
 """

@@ -5,11 +5,11 @@ It looks for their first bytes in whole vectors, and walks a trie from each plac
 
 import numpy as np
 
+from ..definition.definition import Added
 from ..matching.lexicon import END
 from ..matching.toolkit import Finder
-from ..spec.definition import Added
+from ..preprocessing.char_classes import UNLEARNED, WORD_CHAR, CharClasses
 from ..support.threads import fork_safe_lock
-from ..text.char_classes import UNLEARNED, WORD_CHAR, CharClasses
 from .compiling import Array, compiled, compiled_with_gil, inlined, uint64
 from .intrinsics import WIDTH, bits_where, lowest_bit
 from .prepared_text import (

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..definition.vocabulary import MAX_TOKENS
 from ..matching.lexicon import END
-from ..spec.vocabulary import MAX_TOKENS
-from ..text.pipeline import NO_NUMBERS
+from ..preprocessing.pipeline import NO_NUMBERS
 from .compiling import Array, inlined, int64, uint64
 from .intrinsics import CHUNK, WIDTH, copy_chunk, likely
 

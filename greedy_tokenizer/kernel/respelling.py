@@ -9,8 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..spec.components import Step
-from ..text.char_table import JOINS_LEFT, JOINS_RIGHT, ROW_BYTES, CharTable
+from ..definition.components import Step
+from ..preprocessing.char_table import JOINS_LEFT, JOINS_RIGHT, ROW_BYTES, CharTable
 from .compiling import Array, compiled, inlined, uint64
 from .intrinsics import CHUNK, bits_where, copy_chunk, likely
 from .literals import learning

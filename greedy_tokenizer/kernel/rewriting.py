@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ..definition.vocabulary import Vocabulary
 from ..matching.lexicon import ADDED, BOUNDARY, MARK
-from ..spec.vocabulary import Vocabulary
-from ..text.pipeline import Stream
-from ..text.steps import Prefix
+from ..preprocessing.pipeline import Stream
+from ..preprocessing.steps import Prefix
 from .compiling import Array, compiled, int64, uint64
 from .intrinsics import CHUNK, choose, copy_chunk, likely
 from .prepared_text import (

@@ -1,11 +1,11 @@
-"""Runs a pattern's machine over each piece of text. `text.pattern_machine` explains the moves."""
+"""Runs a pattern's machine over each piece of text. `pattern_machine` explains the moves."""
 
 from functools import lru_cache
 
 import numpy as np
 
-from ..text.char_classes import NO_CHARACTER
-from ..text.pattern_machine import (
+from ..preprocessing.char_classes import NO_CHARACTER
+from ..preprocessing.pattern_machine import (
     CLOSES,
     FIRST_STATE,
     GOES_ON,

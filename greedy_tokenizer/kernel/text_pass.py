@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..matching.lexicon import BOUNDARY, END, QUIET_BOUNDARY, Ids, Positions, lexicon_of
-from ..text.pipeline import NO_NUMBERS, Pipeline, Stream
-from ..text.steps import Prefix, Respell, Search, Substitute, TextStep
+from ..preprocessing.pipeline import NO_NUMBERS, Pipeline, Stream
+from ..preprocessing.steps import Prefix, Respell, Search, Substitute, TextStep
 from .compiling import Array, compiled
 from .literals import TEXT_ENDS, LiteralCutter, added_literals
 from .prepared_text import (

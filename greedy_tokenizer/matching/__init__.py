@@ -1,3 +1,3 @@
 """The keys that matching can give, and what matches them without a compiler: a binary search,
-general-sam and a regex. It may import `spec` and `support`.
+general-sam and a regex.
 """

@@ -14,9 +14,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from ..spec.definition import Definition
-from ..spec.spelling import UTF8_BYTES
-from ..spec.vocabulary import MAX_TOKENS, Vocabulary
+from ..definition.definition import Definition
+from ..definition.spelling import UTF8_BYTES
+from ..definition.vocabulary import MAX_TOKENS, Vocabulary
 
 Ids = NDArray[np.int32]
 Positions = NDArray[np.int64]

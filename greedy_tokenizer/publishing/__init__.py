@@ -1,3 +1,1 @@
-"""Publishes a list of repos: check the list, build each repo, try it, upload it. It may import
-`console` and the layers below it.
-"""
+"""Publishes a list of repos: check the list, build each repo, try it, upload it."""

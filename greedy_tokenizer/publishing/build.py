@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..console.opening import open_mock
+from ..opening.tokenizer import open_mock
 from ..storage.files import replace_files
 from ..storage.pushing import CARD_FILE
 from ..storage.saving import saved_files

@@ -6,8 +6,8 @@ from typing import Any
 
 from huggingface_hub import ModelCard, ModelCardData
 
-from ..console.retired_tokens import named_retired_tokens
-from ..console.terminal import visible
+from ..sources.retiring import named_retired_tokens
+from ..support.terminal import visible
 from ..version import __version__
 from .config import Entry
 from .origin import Origin

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from huggingface_hub.utils import validate_repo_id
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from ..console.chat_template_file import read_chat_template
+from ..opening.chat_template import read_chat_template
 from ..storage.files import read_text
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from huggingface_hub import HfApi, get_token
 from huggingface_hub.utils import validate_repo_id
 
-from ..console.http_errors import causes, http_status
-from ..console.terminal import one_line
 from ..storage.folders import save_folder
+from ..storage.hub import causes, http_status
 from ..storage.pushing import CARD_FILE
+from ..support.terminal import one_line
 from .build import build_repo
 from .card import SIGNATURE
 from .config import Entry, read_entries

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..spec.definition import Definition
-from ..spec.spelling import to_byte_level
-from ..spec.vocabulary import Vocabulary, tokens_by_id
+from ..definition.definition import Definition
+from ..definition.spelling import to_byte_level
+from ..definition.vocabulary import Vocabulary, tokens_by_id
 from .documents import Source
 from .python_classes import with_added_tokens
 

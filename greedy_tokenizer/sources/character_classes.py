@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from ..spec.components import STRIP_SPACES, replace_text
-from ..spec.definition import Definition
-from ..spec.vocabulary import Vocabulary, tokens_by_id
+from ..definition.components import STRIP_SPACES, replace_text
+from ..definition.definition import Definition
+from ..definition.vocabulary import Vocabulary, tokens_by_id
 from .decoders import merging_repeats
 from .documents import Source
 from .python_classes import added_tokens_of, with_added_tokens

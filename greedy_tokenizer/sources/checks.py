@@ -9,9 +9,9 @@ from typing import Any
 
 from transformers import PreTrainedTokenizerBase
 
-from ..spec.components import stock_tokenizer
-from ..spec.definition import Definition
-from ..spec.spelling import from_byte_level
+from ..definition.components import stock_tokenizer
+from ..definition.definition import Definition
+from ..definition.spelling import from_byte_level
 from .decoders import cleans_up, with_observed_decoder
 from .documents import Source, refusal
 from .probing import has_target_mode, output_of, own_classes, plain_ids

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from inspect import signature
 from typing import Any
 
-from ..spec.definition import Definition
-from ..spec.template import Template
+from ..definition.definition import Definition
+from ..definition.template import Template
 from .probing import own_classes
 
 TEMPLATE_OF_LANGUAGE = {"src_lang": "post_processor", "tgt_lang": "target_post_processor"}

@@ -4,11 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from ..definition.components import (
+    BYTE_FALLBACK,
+    FUSE,
+    STRIP_SPACES,
+    Step,
+    replace_regex,
+    replace_text,
+)
+from ..definition.definition import Definition
+from ..definition.prefix_space import SENTENCEPIECE_SPACE
+from ..definition.template import Template
 from ..encoding.decoding import Decoder
-from ..spec.components import BYTE_FALLBACK, FUSE, STRIP_SPACES, Step, replace_regex, replace_text
-from ..spec.definition import Definition
-from ..spec.prefix_space import SENTENCEPIECE_SPACE
-from ..spec.template import Template
 from .documents import refusal
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
-from ..spec.components import Document, Step
-from ..spec.definition import Definition
-from ..spec.vocabulary import Vocabulary, WordRule, tokens_by_id
-from ..stock.backend import own_sections
+from ..backend.plan import own_sections
+from ..definition.components import Document, Step
+from ..definition.definition import Definition
+from ..definition.vocabulary import Vocabulary, WordRule, tokens_by_id
 from ..storage.saved_format import added_in, is_greedy, read_greedy, sections_of
 
 

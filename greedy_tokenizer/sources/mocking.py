@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from ..definition.components import Sections
+from ..definition.definition import Definition
+from ..definition.prefix_space import with_prefix_space
+from ..definition.spelling import byte_token
+from ..definition.template import renumbered
 from ..matching.lexicon import lexicon_of
-from ..spec.components import Sections
-from ..spec.definition import Definition
-from ..spec.prefix_space import with_prefix_space
-from ..spec.spelling import byte_token
-from ..spec.template import renumbered
 from ..storage.settings import (
     NAMED_ROLES,
     OLD_EDGES,

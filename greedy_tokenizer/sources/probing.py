@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..spec.components import SECTIONS
+from ..definition.components import SECTIONS
 from ..support.internals import TARGET_SWITCH
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from ..spec.definition import Added, Definition
+from ..definition.definition import Added, Definition
 
 
 def added_tokens_of(tokenizer: Any) -> dict[int, Added]:

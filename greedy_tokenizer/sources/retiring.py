@@ -14,12 +14,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 from warnings import warn
 
+from ..backend.plan import BackendPlan
+from ..definition.definition import Definition
+from ..definition.spelling import is_byte_token
 from ..matching.lexicon import lexicon_of
-from ..spec.definition import Definition
-from ..stock.backend import BackendPlan
 from .chat_samples import chat_samples
 
 SourceIds = Callable[[str], list[int]]
+_MAX_NAMED = 10
 
 
 class Mismatch(NamedTuple):
@@ -74,8 +76,7 @@ def tokens_to_retire(
 def matched_bytes(definition: Definition) -> list[bytes]:
     """The normalized text that each id stands for. An unknown token stands for none."""
     affix = definition.vocabulary.words.affix.encode()
-    texts = [data.replace(affix, b"") for data in definition.vocabulary.token_bytes]
-    texts += [token.encode() for token in definition.tokens[len(texts) :]]
+    texts = [data.replace(affix, b"") for data in definition.token_bytes]
     if definition.unknown_id is not None:
         texts[definition.unknown_id] = b""
     return texts
@@ -173,3 +174,12 @@ class RetiringTrial:
         ids = [definition.vocabulary.ids.get(letter) for letter in letters]
         has_letters = not any(i in (None, token_id) or i in definition.unmatchable for i in ids)
         return has_letters or lexicon_of(self._small).covers_all_text
+
+
+def named_retired_tokens(tokenizer: Any, quote: Callable[[str], str] = repr) -> str:
+    """Such as `'assis' (id 17406)`. Empty if there are none."""
+    definition = tokenizer.engine.definition
+    # A source's own unused byte tokens come first by id, and say least.
+    ids = sorted(definition.retired, key=lambda i: (is_byte_token(definition.tokens[i]), i))
+    names = ", ".join(f"{quote(definition.tokens[i])} (id {i})" for i in ids[:_MAX_NAMED])
+    return f"{names} and {len(ids) - _MAX_NAMED:,} more" if len(ids) > _MAX_NAMED else names

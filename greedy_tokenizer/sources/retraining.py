@@ -7,12 +7,12 @@ from typing import Any
 
 from tokenizers import models, trainers
 
-from ..spec.components import Step, metaspace, stock_tokenizer
-from ..spec.definition import Added, Definition
-from ..spec.prefix_space import SENTENCEPIECE_SPACE
-from ..spec.spelling import ALPHABET, Spelling, byte_token
-from ..spec.template import renumbered
-from ..spec.vocabulary import Vocabulary, tokens_by_id
+from ..definition.components import Step, metaspace, stock_tokenizer
+from ..definition.definition import Added, Definition
+from ..definition.prefix_space import SENTENCEPIECE_SPACE
+from ..definition.spelling import ALPHABET, Spelling, byte_token
+from ..definition.template import renumbered
+from ..definition.vocabulary import Vocabulary, tokens_by_id
 
 
 def train(

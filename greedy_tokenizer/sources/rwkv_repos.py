@@ -7,7 +7,7 @@ from typing import Any
 from huggingface_hub import snapshot_download
 from transformers.utils import cached_file
 
-from ..spec.definition import Added
+from ..definition.definition import Added
 from ..storage.files import StrPath, blaming, read_json, read_text
 from ..storage.settings import special_tokens_in
 from ..support.internals import NONE_IF_MISSING

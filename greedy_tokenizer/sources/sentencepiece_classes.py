@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from ..spec.definition import Added
-from ..spec.prefix_space import SENTENCEPIECE_SPACE
-from ..spec.vocabulary import tokens_by_id
+from ..definition.definition import Added
+from ..definition.prefix_space import SENTENCEPIECE_SPACE
+from ..definition.vocabulary import tokens_by_id
 from .documents import Source, refusal
 from .probing import plain_ids
 from .python_classes import held_by, with_added_tokens

@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib import import_module
 from typing import Any
 
-from ..spec.components import (
+from ..definition.components import (
     Document,
     Step,
     component_of,
@@ -15,9 +15,9 @@ from ..spec.components import (
     replace_text,
     stock_component,
 )
-from ..spec.definition import Added
-from ..spec.prefix_space import SENTENCEPIECE_SPACE
-from ..spec.whole_tokens import keeping_whole
+from ..definition.definition import Added
+from ..definition.prefix_space import SENTENCEPIECE_SPACE
+from ..definition.whole_tokens import keeping_whole
 from .documents import Source, refusal, source_of_document
 from .spaces import FROM_SPACE, joining_bytes
 

@@ -3,10 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
-from ..spec.components import BYTE_FALLBACK, FUSE, STRIP_FIRST_SPACE, Step, metaspace, replace_text
-from ..spec.definition import Definition
-from ..spec.prefix_space import SENTENCEPIECE_SPACE, adds_prefix
-from ..spec.spelling import is_byte_token
+from ..definition.components import (
+    BYTE_FALLBACK,
+    FUSE,
+    STRIP_FIRST_SPACE,
+    Step,
+    metaspace,
+    replace_text,
+)
+from ..definition.definition import Definition
+from ..definition.prefix_space import SENTENCEPIECE_SPACE, adds_prefix
+from ..definition.spelling import is_byte_token
 from .checks import PROBES, words_of
 
 _TO_SPACE = replace_text(SENTENCEPIECE_SPACE, " ")

@@ -3,9 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
-from ..spec.components import Step
-from ..spec.definition import Definition
-from ..spec.template import Slot, Slots, Template, filled, plain_slots, template_step, type_ids_of
+from ..definition.components import Step
+from ..definition.definition import Definition
+from ..definition.template import (
+    Slot,
+    Slots,
+    Template,
+    filled,
+    plain_slots,
+    template_step,
+    type_ids_of,
+)
 from .documents import refusal
 from .probing import has_target_mode, output_of, plain_ids
 

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ..spec.components import byte_level, split
-from ..spec.definition import Added, Definition
-from ..spec.spelling import to_byte_level
-from ..spec.vocabulary import Vocabulary, tokens_by_id
+from ..definition.components import byte_level, split
+from ..definition.definition import Added, Definition
+from ..definition.spelling import to_byte_level
+from ..definition.vocabulary import Vocabulary, tokens_by_id
 from ..support.internals import TIKTOKEN_RANKS, tiktoken_parts
 from .documents import Source
 from .probing import plain_ids

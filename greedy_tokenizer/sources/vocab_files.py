@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..spec.definition import Added
-from ..spec.vocabulary import tokens_by_id
+from ..definition.definition import Added
+from ..definition.vocabulary import tokens_by_id
 from ..storage.files import StrPath, blaming
 from ..storage.settings import special_tokens_in
 from .documents import Source

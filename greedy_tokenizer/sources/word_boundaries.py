@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from ..spec.components import Step
-from ..spec.definition import Definition
-from ..spec.prefix_space import adds_prefix
-from ..spec.whole_tokens import literals_in
+from ..definition.components import Step
+from ..definition.definition import Definition
+from ..definition.prefix_space import adds_prefix
+from ..definition.whole_tokens import literals_in
 
 
 def with_word_boundaries(definition: Definition, kept: bool) -> Definition:

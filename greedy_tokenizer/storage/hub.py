@@ -1,6 +1,6 @@
-"""One commit that uploads a tokenizer's files and deletes an earlier one's. It does not travel."""
+"""Commits a tokenizer's files to the Hub, and finds what the Hub answered behind an error."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from huggingface_hub import CommitInfo, CommitOperationAdd, CommitOperationDelete, HfApi
@@ -46,3 +46,15 @@ def commit_to_branch(
         revision=revision,
         create_pr=create_pr,
     )
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__
+
+
+def http_status(error: BaseException) -> int:
+    """Of the response behind an error, however deeply transformers has wrapped it; else 0."""
+    responses = (getattr(cause, "response", None) for cause in causes(error))
+    return next((response.status_code for response in responses if response is not None), 0)

@@ -2,7 +2,7 @@
 
     spec/a.py                 text/b.py                     tokenization_greedy.py
     import re                 import re                     import re
-    WORD = re.compile("w")    from ..spec.a import WORD     WORD = re.compile("w")
+    WORD = re.compile("w")    from ..definition.a import WORD     WORD = re.compile("w")
                               TWO = re.compile("ww")        TWO = re.compile("ww")
 
 So top-level names must differ between modules. `kernel/` gets the second file, which is imported

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from ..spec.definition import Added, Definition
-from ..spec.spelling import Spelling
-from ..spec.vocabulary import make_vocabulary
+from ..definition.definition import Added, Definition
+from ..definition.spelling import Spelling
+from ..definition.vocabulary import make_vocabulary
 from ..support.internals import SLOW_TWIN
 from .files import StrPath, blaming, read_json
 from .saved_format import MANIFEST, check_version, is_greedy, ordinary_texts, read_greedy

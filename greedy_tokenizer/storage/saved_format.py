@@ -5,12 +5,12 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from ..spec.components import SECTIONS, Document, Sections, Step, steps_of, stock_tokenizer
-from ..spec.definition import Added, Definition
-from ..spec.spelling import NAME_MARK, to_byte_level
-from ..spec.vocabulary import Vocabulary, WordRule, check_id, tokens_by_id
-from ..stock.backend import BackendPlan, is_ours, noted_ids, own_sections
-from ..stock.model import SPARE, WORD_END
+from ..backend.model import SPARE, WORD_END
+from ..backend.plan import BackendPlan, is_ours, noted_ids, own_sections
+from ..definition.components import SECTIONS, Document, Sections, Step, steps_of, stock_tokenizer
+from ..definition.definition import Added, Definition
+from ..definition.spelling import NAME_MARK, to_byte_level
+from ..definition.vocabulary import Vocabulary, WordRule, check_id, tokens_by_id
 from .settings import MANIFEST
 from .stand_ins import ordinary_roles, with_stand_ins
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from ..spec.definition import Definition
+from ..definition.definition import Definition
 from .settings import NAMED_ROLES, named_templates, renamed_tokens, special_tokens_in
 
 _NOTE = "{# The text of a role that is saved under another name #}"

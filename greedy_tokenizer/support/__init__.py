@@ -1,3 +1,1 @@
-"""What any layer may need and none owns: threads, and other libraries' private names. It may
-import nothing of this package.
-"""
+"""What any layer may need: threads, terminal output, and other libraries' private names."""

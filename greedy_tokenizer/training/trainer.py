@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..classes.fast import GreedyTokenizerFast
+from ..definition.definition import Added
+from ..definition.vocabulary import check_size
 from ..sources.formats.vocab_file import source_of_bytes
-from ..spec.definition import Added
-from ..spec.vocabulary import check_size
 from ..storage.settings import ROLE_LIST, special_tokens_in
 from .sampling import MAX_SAMPLE_BYTES, SAMPLE_BYTES, Sample, draw_sample
 from .texts import stream_of_strings

@@ -221,7 +221,7 @@ def test_real_tokenizers_and_random_options(name):
 
 
 def test_common_calls_stay_off_the_backend(small, monkeypatch):
-    monkeypatch.setattr("greedy_tokenizer.stock.backend.BackendPlan.build", None)
+    monkeypatch.setattr("greedy_tokenizer.backend.plan.BackendPlan.build", None)
     options = {
         "truncation": True,
         "max_length": 3,

@@ -75,7 +75,7 @@ def test_errors_name_flags(command, monkeypatch, raised, code, printed):
     def fail(*arguments):
         raise raised
 
-    monkeypatch.setattr("greedy_tokenizer.console.opening.open_greedy", fail)
+    monkeypatch.setattr("greedy_tokenizer.opening.tokenizer.open_greedy", fail)
     error = f"greedy-tokenizer: error: {printed}\n" if printed else ""
     assert command("show", "any", "text") == (code, "", error)
 

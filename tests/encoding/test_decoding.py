@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import decoders
 
+from greedy_tokenizer.definition.definition import Added, Definition
+from greedy_tokenizer.definition.vocabulary import Vocabulary, WordRule
 from greedy_tokenizer.encoding.decoding import Decoder
-from greedy_tokenizer.spec.definition import Added, Definition
-from greedy_tokenizer.spec.vocabulary import Vocabulary, WordRule
 
 PARTS = ["##", "#", "a", "é", ".", "?", "'", "s", "n't", "do not", " ", ""]
 TOKENS = st.lists(st.sampled_from(PARTS), max_size=3).map("".join)

@@ -6,7 +6,7 @@ from exports import edited, export, tiny
 from tokenizers import AddedToken
 
 from greedy_tokenizer import GreedyTokenizerFast
-from greedy_tokenizer.spec.components import STRIP_FIRST_SPACE, split
+from greedy_tokenizer.definition.components import STRIP_FIRST_SPACE, split
 
 REFUSED = {
     r"normalizer \(NFC\)": lambda: edited(tiny(), normalizer=[{"type": "NFC"}]),

@@ -3,7 +3,7 @@ from dataclasses import replace
 import real
 
 from greedy_tokenizer import GreedyTokenizerFast
-from greedy_tokenizer.spec.template import plain_slots, template_step
+from greedy_tokenizer.definition.template import plain_slots, template_step
 
 
 def test_a_new_vocabulary_retires_nothing_and_keeps_the_target_template():

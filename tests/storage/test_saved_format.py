@@ -8,11 +8,11 @@ import pytest
 from tokenizers import Tokenizer
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
-from greedy_tokenizer.spec.components import byte_level
-from greedy_tokenizer.spec.definition import Definition
-from greedy_tokenizer.spec.spelling import ALPHABET, byte_token
-from greedy_tokenizer.spec.template import plain_slots, template_step
-from greedy_tokenizer.spec.vocabulary import Vocabulary, WordRule
+from greedy_tokenizer.definition.components import byte_level
+from greedy_tokenizer.definition.definition import Definition
+from greedy_tokenizer.definition.spelling import ALPHABET, byte_token
+from greedy_tokenizer.definition.template import plain_slots, template_step
+from greedy_tokenizer.definition.vocabulary import Vocabulary, WordRule
 from greedy_tokenizer.storage.saved_format import MANIFEST, read_greedy, saved_form
 
 CLASSES = [GreedyTokenizer, GreedyTokenizerFast]

@@ -5,7 +5,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from ...spec.definition import Added
+from ...definition.definition import Added
 from ...storage.settings import NAMED_ROLES
 from ...support.internals import checking_gguf_reader
 from ..documents import Source

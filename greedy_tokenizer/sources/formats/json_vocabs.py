@@ -4,9 +4,9 @@ import json
 
 import transformers
 
-from ...spec.components import stock_component
-from ...spec.definition import Definition
-from ...spec.vocabulary import make_vocabulary
+from ...definition.components import stock_component
+from ...definition.definition import Definition
+from ...definition.vocabulary import make_vocabulary
 from ...storage.saved_format import sections_of
 from ..documents import Source, source_of_document
 from ..inspection import inspect_tokenizer

@@ -8,9 +8,9 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from ...spec.definition import Added, Definition
-from ...spec.spelling import Spelling, to_byte_level
-from ...spec.vocabulary import MAX_TOKEN_BYTES, Vocabulary, check_size
+from ...definition.definition import Added, Definition
+from ...definition.spelling import Spelling, to_byte_level
+from ...definition.vocabulary import MAX_TOKEN_BYTES, Vocabulary, check_size
 from ...storage.files import read_json, read_text
 from ..documents import Source
 

@@ -1,6 +1,6 @@
 """The JSON of web-rwkv and Ai00, from id to text or bytes: `{"98": "a", "129": [128]}`."""
 
-from ...spec.spelling import detect_spelling, from_byte_level
+from ...definition.spelling import detect_spelling, from_byte_level
 from ..documents import Source
 from .vocab_file import VocabFile, source_of_rwkv
 

@@ -10,9 +10,9 @@ Each reader gives None for what it does not know, and the stock components run s
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..definition.components import Step, doubled_first_char, replace_text
+from ..definition.whole_tokens import literals_in
 from ..matching.trie_regex import escape
-from ..spec.components import Step, doubled_first_char, replace_text
-from ..spec.whole_tokens import literals_in
 from .char_classes import BERT_LETTER, BERT_SIGN, NOT_WORD, NUMERIC, WORD_CHAR
 from .char_table import IN_CONTEXT, is_context_free
 from .patterns import GPT2_WORDS, KNOWN_PATTERNS

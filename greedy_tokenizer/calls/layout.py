@@ -15,10 +15,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..definition.template import Slot, Slots
 from ..matching.lexicon import Ids, Positions
 from ..matching.toolkit import Toolkit
-from ..spec.template import Slot, Slots
-from ..text.pipeline import NO_NUMBERS
+from ..preprocessing.pipeline import NO_NUMBERS
 
 _STRATEGIES = {"longest_first": 0, "only_first": 1, "only_second": 2}
 _NO_LIMIT = 2**62

@@ -11,7 +11,7 @@ from tokenizers import AddedToken, Regex, normalizers, pre_tokenizers
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
 from greedy_tokenizer.kernel.text_pass import TextPass
-from greedy_tokenizer.text.patterns import GPT2_WORDS, KNOWN_PATTERNS
+from greedy_tokenizer.preprocessing.patterns import GPT2_WORDS, KNOWN_PATTERNS
 
 # Marks of several classes, what joins graphemes, what normalizers delete, and kinds of space.
 AWKWARD = (

@@ -12,8 +12,7 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
-from ..matching.trie_regex import any_of, escape, longest_of
-from ..spec.components import (
+from ..definition.components import (
     SECTIONS,
     Document,
     Sections,
@@ -26,8 +25,15 @@ from ..spec.components import (
     stock_component,
     stock_tokenizer,
 )
-from ..spec.definition import Added
-from ..spec.spelling import NAME_MARK, SPACE_LETTER, byte_token, from_byte_level, to_byte_level
+from ..definition.definition import Added
+from ..definition.spelling import (
+    NAME_MARK,
+    SPACE_LETTER,
+    byte_token,
+    from_byte_level,
+    to_byte_level,
+)
+from ..matching.trie_regex import any_of, escape, longest_of
 from .model import IN_WORD, SPACE_MARK, SPARE, WORD_END, BackendModel
 from .renaming import OURS, first_token_is, letter_steps, marking_steps, our_split
 

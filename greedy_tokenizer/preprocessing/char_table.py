@@ -15,7 +15,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from ..spec.components import Step, split, stock_component, stock_tokenizer
+from ..definition.components import Step, split, stock_component, stock_tokenizer
 from .char_classes import PAGE, codes_of, unlearned_pages
 
 IN_CONTEXT = {"BertNormalizer", "Precompiled", "NFC", "NFD", "NFKC", "NFKD"}

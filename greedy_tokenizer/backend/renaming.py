@@ -10,9 +10,9 @@ can rewrite a piece, but one can put a mark before all pieces, and another take 
 import hashlib
 from collections.abc import Collection
 
+from ..definition.components import Step, metaspace, split
+from ..definition.spelling import NAME_MARK
 from ..matching.trie_regex import escape, longest_of
-from ..spec.components import Step, metaspace, split
-from ..spec.spelling import NAME_MARK
 
 OURS = "(?#greedy)"  # a regex comment that tells our steps from the user's
 

@@ -13,11 +13,11 @@ from ..classes.fast import GreedyTokenizerFast
 from ..classes.loading_methods import open_rwkv
 from ..classes.making_methods import load_other
 from ..storage.files import read_json
+from ..storage.hub import http_status
 from ..storage.saving import CONFIG_FILE
 from ..storage.settings import MANIFEST
 from ..support.internals import NONE_IF_MISSING
-from .http_errors import http_status
-from .terminal import note
+from ..support.terminal import note
 
 _OF_A_TOKENIZER = re.compile(r"token|vocab|tekken|^config\.json$|\.model$")
 

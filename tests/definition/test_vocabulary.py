@@ -1,7 +1,7 @@
 import pytest
 from children import run_python
 
-from greedy_tokenizer.spec.vocabulary import MAX_TOKEN_BYTES, MAX_TOKENS
+from greedy_tokenizer.definition.vocabulary import MAX_TOKEN_BYTES, MAX_TOKENS
 
 
 @pytest.mark.parametrize(

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..encoding.engine import Engine
 from ..encoding.jobs import Encoded
-from ..encoding.layout import CannotLayOutError, Layout
 from ..matching.lexicon import Ids, bounds_of
-from ..text.pipeline import NO_NUMBERS
+from ..preprocessing.pipeline import NO_NUMBERS
+from .layout import CannotLayOutError, Layout
 from .python_lists import constant_rows, number_rows, optional_rows, span_rows
 from .request import InputTypeError, Request
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ..definition.components import stock_component
+from ..definition.definition import Added, Definition
 from ..matching.lexicon import END, Ids, Positions
-from ..spec.components import stock_component
-from ..spec.definition import Added, Definition
 from .steps import Prefix, Respell, SplitWords, read_normalizer, read_pre_tokenizer, read_steps
 
 NO_NUMBERS: Ids = np.empty(0, np.int32)

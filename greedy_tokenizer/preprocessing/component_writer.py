@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
+from ..definition.components import stock_tokenizer
+from ..definition.spelling import from_byte_level
 from ..matching.lexicon import ADDED, BOUNDARY, END, MARK, TAIL_BYTES, Ids, Positions, bounds_of
 from ..matching.toolkit import Toolkit
-from ..spec.components import stock_tokenizer
-from ..spec.spelling import from_byte_level
 from .pipeline import Pipeline, Stream, Writer
 
 _KNOWS_NOTHING = {"type": "Unigram", "vocab": [["\ufdd0word", 0]], "unk_id": 0}
@@ -32,10 +32,10 @@ def without_panics() -> Iterator[None]:
 
 def writer_for(pipeline: Pipeline, toolkit: Toolkit) -> Writer:
     is_compiled = toolkit.text_pass and pipeline.is_known
-    return toolkit.text_pass(pipeline) if is_compiled else StockWriter(pipeline)
+    return toolkit.text_pass(pipeline) if is_compiled else ComponentWriter(pipeline)
 
 
-class StockWriter:
+class ComponentWriter:
     def __init__(self, pipeline: Pipeline) -> None:
         self._definition, self._has_words = pipeline.definition, pipeline.has_words
         self._added = [entry for tokens in pipeline.added_tokens for entry in tokens.values()]

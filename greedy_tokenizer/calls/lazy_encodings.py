@@ -8,7 +8,7 @@ from tokenizers import Encoding
 
 from ..encoding.engine import Engine
 from .request import Request
-from .route import Rows
+from .rows import Rows
 
 # The parts of an `Encoding`'s state, and the field that each is.
 _STATE_FIELDS = {

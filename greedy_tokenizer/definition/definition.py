@@ -150,6 +150,15 @@ class Definition:
         return {i: self._text_cut_by(t) for i, t in self.added.items() if not self._matches(i, t)}
 
     @cached_property
+    def token_bytes(self) -> list[bytes]:
+        """The bytes that each id stands for, added tokens included. A hole has none."""
+        listed = self.vocabulary.token_bytes
+        pieces = listed + [b""] * (len(self.tokens) - len(listed))
+        for token_id, text in self.added_texts.items():
+            pieces[token_id] = text.encode()
+        return pieces
+
+    @cached_property
     def unmatchable(self) -> frozenset[int]:
         """Ids in the vocabulary that matching may not give: retired ones, and some added ones."""
         vocabulary = self.vocabulary

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..spec.components import replace_regex, stock_component
+from ..definition.components import replace_regex, stock_component
 
 PAGE = 1024  # characters
 MAX_CLASSES = 64

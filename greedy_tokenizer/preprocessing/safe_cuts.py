@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from functools import cache, cached_property
 from itertools import islice
 
+from ..definition.components import stock_component
 from ..matching.lexicon import TAIL_BYTES, Lexicon
 from ..matching.toolkit import Finder
-from ..spec.components import stock_component
 from .pipeline import Pipeline
 
 # A part after a cut is prepared behind this letter, so that no step takes it for a text's start.

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Container
 from functools import cached_property
 
+from ..definition.components import Step, replace_text
+from ..definition.definition import Definition
+from ..definition.roles import cutting_keeps_ids
+from ..definition.spelling import NAME_MARK, byte_token, is_byte_token, to_byte_level
 from ..matching.lexicon import lexicon_of
-from ..spec.components import Step, replace_text
-from ..spec.definition import Definition
-from ..spec.roles import cutting_keeps_ids
-from ..spec.spelling import NAME_MARK, byte_token, is_byte_token, to_byte_level
 
 # Unicode keeps these characters for programs' own use.
 SPARE, IN_WORD, WORD_END, SPACE_MARK = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd4"

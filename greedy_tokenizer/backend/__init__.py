@@ -1,0 +1,1 @@
+"""A definition as a stock `tokenizers.Tokenizer` that is itself exactly greedy."""

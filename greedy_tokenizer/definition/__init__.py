@@ -1,0 +1,1 @@
+"""What a tokenizer is, as immutable data: its vocabulary, added tokens, steps and template."""

@@ -1,3 +1,0 @@
-"""What a tokenizer is, as immutable data: its vocabulary, added tokens, steps and template. It may
-import `support`.
-"""
