@@ -17,9 +17,17 @@ from ..storage.hub import http_status
 from ..storage.saving import CONFIG_FILE
 from ..storage.settings import MANIFEST
 from ..support.internals import NONE_IF_MISSING
-from ..support.terminal import note
+from .whole_files import open_whole_file
 
 _OF_A_TOKENIZER = re.compile(r"token|vocab|tekken|^config\.json$|\.model$")
+_MOCK_FIRST = (
+    "For a greedy version, which splits text differently, run `greedy-tokenizer mock` on it, and "
+    "name the folder that it saves."
+)
+
+
+class OnlyVocabularyError(ValueError):
+    """A file lacks the merges or the split pattern that decide its tokenizer's ids."""
 
 
 @contextmanager
@@ -61,14 +69,33 @@ def open_mock(
     )
 
 
+def open_as_is(name: str, revision: str | None = None, trust_remote_code: bool = False) -> Any:
+    """Any tokenizer, with its own ids. A file that only lists tokens is a greedy tokenizer."""
+    if not Path(name).is_file():
+        return open_source(name, revision, trust_remote_code)
+    if whole := open_whole_file(Path(name)):
+        return whole
+    tokenizer = GreedyTokenizerFast.from_vocab_file(name)
+    if tokenizer.ids_differ_from_source or _has_merges_beside(Path(name)):
+        raise OnlyVocabularyError(
+            f"{name} is only the vocabulary of a BPE tokenizer, so that tokenizer's ids cannot be "
+            f"known. Name its folder or Hub repo. {_MOCK_FIRST}"
+        )
+    return tokenizer
+
+
 def open_greedy(name: str, revision: str | None, trust_remote_code: bool) -> GreedyTokenizerFast:
-    """For commands that give ids, where it matters whose ids they are."""
+    """The tokenizer in our class, if that gives its own ids, as it does for WordPiece."""
     if Path(name).is_file():
-        return open_mock(name)
-    source = open_source(name, revision, trust_remote_code)
-    if isinstance(source, GreedyTokenizerFast):
+        tokenizer = GreedyTokenizerFast.from_vocab_file(name)
+    elif isinstance(source := open_source(name, revision, trust_remote_code), GreedyTokenizerFast):
         return source
-    mock = GreedyTokenizerFast.mock_tokenizer(source)
-    if mock.ids_differ_from_source:
-        note(f"{name} is not greedy: using a greedy mock of it, which splits text differently.")
-    return mock
+    else:
+        tokenizer = GreedyTokenizerFast.mock_tokenizer(source)
+    if tokenizer.ids_differ_from_source or _has_merges_beside(Path(name)):
+        raise ValueError(f"{name} is not a greedy tokenizer. {_MOCK_FIRST}")
+    return tokenizer
+
+
+def _has_merges_beside(path: Path) -> bool:
+    return path.name == "vocab.json" and path.with_name("merges.txt").is_file()

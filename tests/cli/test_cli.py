@@ -20,10 +20,6 @@ def test_mock_and_show(command, tmp_path, monkeypatch):
     assert "\x1b[" in command("show", tmp_path / "out", "Hello").out
 
 
-def test_show_says_when_it_mocks(command):
-    assert "is not greedy" in command("show", real.GPT2, "Hello").err
-
-
 def test_errors_are_one_line(command, tmp_path):
     (tmp_path / "empty.json").touch()
     (tmp_path / "ab.json").write_text('["a", "b"]')
