@@ -1,13 +1,13 @@
 """The model of the stock backend: a table from each piece of text, by name, to its id."""
 
 from collections.abc import Collection, Container
-from functools import cached_property
 
 from ..definition.components import Step, replace_text
 from ..definition.definition import Definition
 from ..definition.roles import cutting_keeps_ids
 from ..definition.spelling import NAME_MARK, byte_token, is_byte_token, to_byte_level
 from ..matching.lexicon import lexicon_of
+from ..support.lazy import cached_property
 
 # Unicode keeps these characters for programs' own use.
 SPARE, IN_WORD, WORD_END, SPACE_MARK = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd4"

@@ -6,7 +6,6 @@ only looks each piece up. What the regex skips is a run of unknown text.
 
 import json
 import re
-from functools import cached_property
 from itertools import takewhile
 from typing import Any
 
@@ -34,6 +33,7 @@ from ..definition.spelling import (
     to_byte_level,
 )
 from ..matching.trie_regex import any_of, escape, longest_of
+from ..support.lazy import cached_property
 from .model import IN_WORD, SPACE_MARK, SPARE, WORD_END, BackendModel
 from .renaming import OURS, first_token_is, letter_steps, marking_steps, our_split
 

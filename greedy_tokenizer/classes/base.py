@@ -46,6 +46,7 @@ class GreedyBase(MakingMethods, SourceSettings):
         from the tokens by default. The other keywords are those of any Hugging Face tokenizer.
         """
         definition, ordinary = take_definition(vocab, vocab_path, spelling, kwargs)
+        self.origin = kwargs.pop("origin", None)
         flags = {name: kwargs.pop(name, None) for name in FLAGS}
         if definition.unknown_id is not None:
             kwargs.setdefault("unk_token", definition.text_of(definition.unknown_id))

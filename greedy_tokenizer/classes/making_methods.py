@@ -9,7 +9,7 @@ from ..definition.prefix_space import has_prefix_space
 from ..definition.vocabulary import WordRule
 from ..sources.documents import Source
 from ..sources.inspection import inspect_tokenizer
-from ..sources.mocking import ProcToken, make_greedy
+from ..sources.mocking import ProcToken, make_greedy, origin_of
 from ..sources.retiring import retired_for_chat
 from ..sources.retraining import train
 from ..sources.vocab_files import source_of_file
@@ -110,6 +110,9 @@ class MakingMethods(SavingMethods):
             splits_otherwise
             or options.get("proc_token") is not None
             or mock.add_prefix_space != has_prefix_space(source.definition)
+        )
+        mock.origin = origin_of(
+            source, mock.origin, mock.ids_differ_from_source, retire_tokens, options
         )
         return mock
 

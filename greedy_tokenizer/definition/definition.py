@@ -7,11 +7,11 @@ A token has a name and a text. GPT-2's id 198 has the name `Ċ`, which `get_voca
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from tokenizers import AddedToken
 
+from ..support.lazy import cached_property
 from .components import (
     BYTE_FALLBACK,
     FUSE,

@@ -1,9 +1,9 @@
 """Where a post-processor puts special tokens, and how to write one that puts them there."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
+from ..support.lazy import cached_property
 from .components import Step, stock_tokenizer
 
 

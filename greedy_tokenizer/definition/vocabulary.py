@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, get_args
 
+from ..support.lazy import cached_property
 from .spelling import UTF8_BYTES, Spelling, detect_spelling, from_byte_level, is_byte_token
 
 MAX_TOKENS = 2**22

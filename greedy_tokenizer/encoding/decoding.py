@@ -1,7 +1,6 @@
 """Ids to text."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
@@ -9,6 +8,7 @@ from ..definition.components import FUSE, STRIP_FIRST_SPACE, stock_component
 from ..definition.definition import Definition
 from ..definition.spelling import to_byte_level
 from ..definition.vocabulary import check_id
+from ..support.lazy import cached_property
 
 
 class Decoder:

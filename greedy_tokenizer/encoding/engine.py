@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -16,6 +15,7 @@ from ..matching.lexicon import bounds_of
 from ..matching.toolkit import PYTHON_TOOLKIT, Toolkit
 from ..preprocessing.component_writer import without_panics
 from ..preprocessing.pipeline import Pipeline
+from ..support.lazy import cached_property
 from .decoding import Decoder
 from .encoder import Encoder
 from .jobs import Encoded, Job

@@ -63,6 +63,18 @@ def make_greedy(
     return {"vocab": definition, **_with_overrides(definition, settings, overrides)}
 
 
+def origin_of(
+    source: Source, earlier: Any, ids_differ: bool, retire_tokens: bool, options: Any
+) -> Any:
+    if source.is_greedy and not source.is_bare_bpe and not ids_differ:
+        return earlier
+    chosen = {"keep_word_boundaries": False, "add_prefix_space": None}
+    chosen = {
+        name: options[name] for name in chosen if options.get(name, chosen[name]) != chosen[name]
+    }
+    return (earlier or {}) | {"kind": "mock", "ids_differ": ids_differ, "options": chosen}
+
+
 def _roles_in(settings: dict[str, Any]) -> set[str]:
     return set(map(str, special_tokens_in(settings)))
 

@@ -29,6 +29,11 @@ from .saving import CHAT_FILE, CHAT_FOLDER, CONFIG_FILE, TOKENIZER_FILE
 _OVERRIDING = re.compile(
     rf"added_tokens\.json|special_tokens_map\.json|{CHAT_FILE}|{CHAT_FOLDER}/[^/]*\.jinja"
 )
+# Other kinds of tokenizer keep their vocabulary in these. Some runtimes prefer them to our files.
+_OTHER_TOKENIZERS = re.compile(
+    r"tekken[^/]*\.json|[^/]*tokenizer[^/]*\.model(\.\w+)?|spiece\.model|spm\.model|"
+    r"sentencepiece[^/]*\.model|[^/]*\.tiktoken|tiktoken\.model|vocab\.json|merges\.txt|vocab\.txt"
+)
 _CUT_OFF = "a save into this folder was cut off"
 
 
@@ -47,16 +52,22 @@ def replaced_names(folder: Path) -> set[str]:
     return written.intersection(present).union(outdated_names(present, written))
 
 
+def other_tokenizer_files(names: Collection[str]) -> list[str]:
+    return sorted(filter(_OTHER_TOKENIZERS.fullmatch, names))
+
+
 def check_not_a_file(folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise NotADirectoryError(f"{folder} is a file, and a tokenizer is saved as a folder")
 
 
-def save_folder(folder: Path, files: Mapping[str, bytes]) -> None:
+def save_folder(
+    folder: Path, files: Mapping[str, bytes], also_delete: Collection[str] = ()
+) -> None:
     check_not_a_file(folder)
     folder.mkdir(parents=True, exist_ok=True)
     with _one_save_at_a_time(folder):
-        _swap(folder, files, outdated_names(_names_in(folder), files))
+        _swap(folder, files, [*outdated_names(_names_in(folder), files), *also_delete])
         for scratch in folder.glob(f"{SCRATCH_PREFIX}*"):  # also those of killed saves
             shutil.rmtree(scratch, ignore_errors=True)
 

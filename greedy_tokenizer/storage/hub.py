@@ -10,11 +10,16 @@ from .folders import outdated_names
 
 
 def commit_files(
-    api: HfApi, repo_id: str, files: Mapping[str, bytes], present: Collection[str], **options: Any
+    api: HfApi,
+    repo_id: str,
+    files: Mapping[str, bytes],
+    present: Collection[str],
+    also_delete: Collection[str] = (),
+    **options: Any,
 ) -> CommitInfo:
     """`present` names the repo's files. The client makes no commit if nothing would change."""
     operations: list[Any] = [CommitOperationAdd(name, content) for name, content in files.items()]
-    operations += [CommitOperationDelete(name) for name in outdated_names(present, files)]
+    operations += map(CommitOperationDelete, [*outdated_names(present, files), *also_delete])
     return api.create_commit(repo_id, operations, **options)
 
 

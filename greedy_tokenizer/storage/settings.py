@@ -1,6 +1,6 @@
 """A tokenizer's settings, in the form that transformers 4 and 5 both read."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -28,7 +28,27 @@ _PLAIN = (
     "response_template",
     "language_tokens",
     "source_settings",
+    "origin",
 )
+FLAGS = ("add_bos_token", "add_eos_token", "add_prefix_space")
+_OTHER_KEYWORDS = {
+    *(ROLE_LIST, NAMED_ROLES, "model_specific_special_tokens", "added_tokens_decoder"),
+    *("max_len", "name_or_path", "processor_class", "verbose"),
+}
+
+
+def check_keywords(given: Mapping[str, Any], function: str, also: Collection[str] = ()) -> None:
+    """A tokenizer's constructor stores any keyword, so a misspelled one would go unnoticed."""
+    known = {*_STANDARD, *_PLAIN, *FLAGS, *_OTHER_KEYWORDS, *also}
+    for name, value in given.items():
+        if name not in known and not _is_named_role(name, value):
+            raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
+
+
+def _is_named_role(name: str, value: Any) -> bool:
+    """Such as `image_token="<img>"`."""
+    is_role = name.endswith("_token") and isinstance(value, str | AddedToken)
+    return is_role and name not in (*_STANDARD, "special_token", "use_auth_token")
 
 
 def settings_of(tokenizer: Any) -> dict[str, Any]:

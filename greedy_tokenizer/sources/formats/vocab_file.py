@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -12,6 +11,7 @@ from ...definition.definition import Added, Definition
 from ...definition.spelling import Spelling, to_byte_level
 from ...definition.vocabulary import MAX_TOKEN_BYTES, Vocabulary, check_size
 from ...storage.files import read_json, read_text
+from ...support.lazy import cached_property
 from ..documents import Source
 
 _END_OF_TEXT_NAMES = "<|endoftext|>", "<|rwkv_tokenizer_end_of_text|>"
