@@ -33,3 +33,6 @@ Format = Annotated[
     ),
 ]
 Threads = Annotated[int | None, Option(min=1, metavar="N", help="By default, one for each core.")]
+SkipBadRows = Annotated[
+    bool, Option("--skip-bad-rows", help="Skip and count rows that have no readable text.")
+]

@@ -6,7 +6,7 @@ from typing import Any
 try:
     import torch
 except ImportError as error:
-    raise ImportError("--model needs PyTorch: install the extra greedy-tokenizer[model]") from error
+    raise ImportError("--model needs PyTorch: pip install torch") from error
 from transformers import AutoModelForCausalLM
 
 _MAX_WINDOW = 2048

@@ -10,21 +10,14 @@ from ..matching.lexicon import lexicon_of
 from .job import ExportJob, examples
 
 
-def bytes_by_id(definition: Definition) -> dict[int, bytes]:
-    """The bytes that each id stands for, in the order of the ids. Holes are left out."""
-    entries = dict(enumerate(definition.vocabulary.token_bytes))
-    entries |= {i: token.content.encode() for i, token in definition.added.items()}
-    return {token_id: data for token_id, data in sorted(entries.items()) if data}
-
-
 def missing_bytes(definition: Definition) -> list[str]:
-    present = set(bytes_by_id(definition).values())
+    present = set(definition.token_bytes)
     missing = [data for data in UTF8_BYTES if data not in present]
     return [f"missing bytes (no token for {examples(missing)})"] if missing else []
 
 
 def beyond_byte_matching(job: ExportJob) -> Iterator[str]:
-    """Names each part of the tokenizer that does more than that."""
+    """Names each part of the tokenizer that does more than take the longest match of bytes."""
     definition, template = job.definition, job.tokenizer.engine.template
     if steps := list(_text_steps(definition)):
         yield from steps
@@ -39,16 +32,18 @@ def beyond_byte_matching(job: ExportJob) -> Iterator[str]:
     if flagged := [t.content for t in definition.added.values() if t.minds_neighbours]:
         yield f"lstrip, rstrip or single_word on {examples(flagged)}"
 
-    entries, winners = bytes_by_id(definition), lexicon_of(definition).winners
+    entries, winners = definition.token_bytes, lexicon_of(definition).winners
     # Of two entries with the same bytes, these runtimes give the later one.
-    last = {data: token_id for token_id, data in entries.items()}
+    last = {data: token_id for token_id, data in enumerate(entries) if data}
     cut_out = {entries[token_id] for token_id in definition.added}
     if retired := [i for data, i in last.items() if data not in cut_out and winners.get(data) != i]:
         yield (
             f"the retired tokens {examples(list(map(definition.text_of, retired)))}, which would "
             "match again (mock the source with --no-retire-tokens)"
         )
-    if twofold := [definition.tokens[i] for data, i in winners.items() if entries[i] != data]:
+    # In a byte-level vocabulary, an added `Ġa` may have the id that matching gives to ` a`.
+    names = {i: definition.added[i].content for i in winners.values() if i in definition.added}
+    if twofold := [name for i, name in names.items() if name.encode() != entries[i]]:
         yield f"the added tokens {examples(twofold)}, which also spell other bytes"
 
 
@@ -71,8 +66,9 @@ def _splits_or_respells(step: Step) -> bool:
 
 
 def _decodes_by_joining(job: ExportJob) -> bool:
+    """Whether decoding does no more than join the tokens' bytes, as these runtimes do."""
     winners = lexicon_of(job.definition).winners
-    # Sorted, so that white space, which decoders like to strip, comes first.
+    # Sorting puts a space first, where a decoder that strips the first space would show itself.
     pieces = sorted(data for data in winners if data >= b" " and is_text(data))
     text = job.tokenizer.engine.decoder.decode([winners[data] for data in pieces], False)
     return text.encode() == b"".join(pieces)

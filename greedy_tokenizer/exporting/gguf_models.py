@@ -36,14 +36,18 @@ def rows_for(model: Any, path: Path, size: int) -> int:
 def _is_padding(model: Any, ids: range) -> bool:
     if kinds := model.fields.get("tokenizer.ggml.token_type"):
         return set(kinds.contents()[ids.start :]) <= {gguf_package().TokenType.UNUSED}
-    # Without a tokenizer to ask: trainers round the embeddings up a little, to a multiple of 8.
+    # The model has no tokenizer that marks padding. Trainers pad a little, to a multiple of 8.
     return ids.stop % 8 == 0 and len(ids) < max(128, ids.stop // 100)
 
 
 def copy_with_tokenizer(model: Any, source: Path, vocabulary: Path, target: Path) -> None:
     """`model` is the reader of `source`, and `vocabulary` a GGUF with the new keys alone."""
-    replaced = ("GGUF.", "tokenizer.", "general.architecture")  # the reader lists the header first
-    kept = [field for key, field in model.fields.items() if not key.startswith(replaced)]
+    replaced = ("GGUF.", "tokenizer.")  # the reader lists the header's numbers under `GGUF.`
+    kept = [
+        field
+        for key, field in model.fields.items()
+        if not key.startswith(replaced) and key not in ("general.architecture", "general.name")
+    ]
     new = vocabulary.read_bytes()
     magic, version, _, new_keys = _HEADER.unpack_from(new)
     head = _HEADER.pack(magic, version, len(model.tensors), new_keys + len(kept))

@@ -1,11 +1,12 @@
-"""What a target is asked to export, and how it answers."""
+"""What a target is asked to export, and how it finds and reports what it cannot do."""
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..definition.definition import Definition
+from ..definition.definition import Added, Definition
 
 
 @dataclass(frozen=True)
@@ -31,3 +32,21 @@ class ExportJob:
 def examples(items: Collection[Any], shown: int = 3) -> str:
     more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
     return ", ".join(f"{item!r:.60}" for item in list(items)[:shown]) + more
+
+
+def overlapping(added: Collection[Added]) -> Iterator[tuple[Added, Added]]:
+    """Pairs of added tokens for which it matters which one a runtime cuts out of a text first.
+
+    We cut from the left, the longest first, and normalized tokens after all the others. So `ab`
+    and `bc` compete in `abc`, and so do a normalized `abc` and a `b` that is not normalized.
+    """
+    starting_with = defaultdict(list)
+    for token in added:
+        for size in range(1, len(token.content)):
+            starting_with[token.content[:size]].append(token)
+    early = [token for token in added if not token.normalized]
+    for left in added:
+        for at in range(1, len(left.content)):
+            yield from ((left, right) for right in starting_with[left.content[at:]])
+        if left.normalized:
+            yield from ((left, inner) for inner in early if inner.content in left.content)

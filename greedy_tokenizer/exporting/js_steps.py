@@ -22,7 +22,7 @@ _WORDS_OF = {
     "WhitespaceSplit": r"\S+",
     "BertPreTokenizer": rf"[^\s{_PUNCTUATION}]+|[{_PUNCTUATION}]",
 }
-# BERT puts spaces around these too. JavaScript sees each as two halves, and does not.
+# BERT puts spaces around these characters too. transformers.js misses them, as surrogate pairs.
 _RARE_HAN = r"[\x{20000}-\x{2A6DF}\x{2A700}-\x{2B81F}\x{2B920}-\x{2CEAF}\x{2F800}-\x{2FA1F}]"
 _NO_FINAL_SIGMA = replace_text("Σ", "σ")  # JavaScript would write ς at the end of a word
 
@@ -59,7 +59,7 @@ def pre_tokenizer_for_js(step: Step) -> list[Step] | None:
                 *([split(GPT2_WORDS)] if step.get("use_regex", True) else []),
                 byte_level(),
             ]
-        case "Metaspace":  # it never splits
+        case "Metaspace":  # in transformers.js, this step never splits
             mark = escape(step["replacement"])
             return [step, split(f"{mark}[^{mark}]*")] if step.get("split", True) else [step]
         case "Digits":
@@ -76,7 +76,8 @@ def decoder_for_js(step: Step) -> list[Step] | None:
     match step["type"]:
         case "Replace":
             return _replacing(step)
-        case "Metaspace" if step["prepend_scheme"] == "never":  # it always strips the first space
+        case "Metaspace" if step["prepend_scheme"] == "never":
+            # In transformers.js, this step strips the first space whatever the scheme.
             return [replace_text(step["replacement"], " ")]
         case "Metaspace":
             return [step]
@@ -84,7 +85,10 @@ def decoder_for_js(step: Step) -> list[Step] | None:
 
 
 def with_added_as_bytes(decoder: list[Step], added: Iterable[str]) -> list[Step]:
-    """Among other steps, its ByteLevel decoder makes NUL of each letter that spells no byte."""
+    """The decoder, with steps that respell added tokens in the byte-level alphabet.
+
+    Inside a `Sequence`, the ByteLevel decoder of transformers.js turns any other letter into NUL.
+    """
     at = next((at for at, step in enumerate(decoder) if step["type"] == "ByteLevel"), None)
     if at is None or len(decoder) == 1:
         return decoder

@@ -1,12 +1,19 @@
 """Runs a target, and puts what it wrote in place only when all of it is there."""
 
 import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from filelock import FileLock
+
 from . import TARGETS
 from .job import ExportJob
+
+_SCRATCH_PREFIX = ".exporting-"
 
 
 def export_to(out: Path, job: ExportJob, force: bool = False) -> None:
@@ -24,9 +31,23 @@ def export_to(out: Path, job: ExportJob, force: bool = False) -> None:
     if not nearest.is_dir():
         raise NotADirectoryError(f"{nearest} is not a folder")
 
-    with TemporaryDirectory(prefix=".exporting-", dir=nearest) as scratch:
-        draft = Path(scratch, "draft")
+    with _scratch_folder(nearest) as scratch:
+        draft = scratch / "draft"
         target.write(job, draft)
         places[0].parent.mkdir(parents=True, exist_ok=True)
         for place in places:
             (draft / place.relative_to(out)).replace(place)
+
+
+@contextmanager
+def _scratch_folder(parent: Path) -> Iterator[Path]:
+    """Also removes those of killed exports, which it knows by a lock that nobody holds."""
+    for lock in list(parent.glob(f"{_SCRATCH_PREFIX}*/lock")):
+        with suppress(OSError):  # the lock is held, or the folder is another user's
+            FileLock(lock).acquire(blocking=False).lock.release()
+            shutil.rmtree(lock.parent)
+    with (
+        TemporaryDirectory(prefix=_SCRATCH_PREFIX, dir=parent) as scratch,
+        FileLock(Path(scratch, "lock")),
+    ):
+        yield Path(scratch)

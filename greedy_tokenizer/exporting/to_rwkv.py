@@ -4,19 +4,22 @@ r"""World's text format, which RWKV-LM, rwkv.cpp and the `rwkv` package read.
     229 b'\xe4' 1
 
 Their tokenizers know no added tokens, and keep id 0 for the end of a text, outside the file.
+The lines are ordered by length, because RWKV-LM's demo scripts take the last line that matches.
 """
 
 from pathlib import Path
 
 from ..definition.roles import cutting_keeps_ids
-from .byte_matchers import beyond_byte_matching, bytes_by_id, is_text
+from .byte_matchers import beyond_byte_matching, is_text
 from .job import ExportJob
 
-_MAX_TOKEN_BYTES = 900  # they build their trie by recursion, one call for each byte
+_MAX_TOKEN_BYTES = 900  # RWKV's tokenizers build a trie by recursion, one call for each byte
 
 
 def write(job: ExportJob, path: Path) -> None:
-    added, entries = job.definition.added, bytes_by_id(job.definition)
+    added = job.definition.added
+    by_length = sorted(enumerate(job.definition.token_bytes), key=lambda entry: len(entry[1]))
+    entries = {token_id: data for token_id, data in by_length if data}
     if 0 in added and added[0].special:
         del entries[0]
     elif 0 in entries:
@@ -36,6 +39,11 @@ def write(job: ExportJob, path: Path) -> None:
         job.notes.append(
             f"RWKV's tokenizers do not look for special tokens such as {missed!r} first, so put "
             "them in by id, not as text."
+        )
+    if list(entries) != list(range(1, len(entries) + 1)):
+        job.notes.append(
+            "Do not give this file to llama.cpp's convert_hf_to_gguf.py: it numbers tokens by "
+            "their line, and these ids are in another order. For llama.cpp, use --to gguf."
         )
 
     lines = (

@@ -1,4 +1,4 @@
-"""A folder for transformers.js: the stock `tokenizer.json`, in steps that it runs as we do."""
+"""A folder for transformers.js: the stock `tokenizer.json`, in steps that give our ids there."""
 
 import json
 from collections.abc import Iterator
@@ -10,9 +10,8 @@ from ..definition.definition import Definition
 from ..definition.template import template_step
 from ..storage.settings import listed_templates, settings_of
 from .byte_matchers import missing_bytes
-from .job import ExportJob, examples
+from .job import ExportJob, examples, overlapping
 from .js_steps import decoder_for_js, normalizer_for_js, pre_tokenizer_for_js, with_added_as_bytes
-from .overlaps import overlapping
 
 FILES = "tokenizer.json", "tokenizer_config.json"
 
@@ -44,12 +43,14 @@ def _document(job: ExportJob) -> Document:
 
     if not _needs_second_cut(job.definition):
         document["added_tokens"] = [t | {"normalized": False} for t in document["added_tokens"]]
-    elif document["normalizer"] is None:  # it makes no second cut without one
+    elif document["normalizer"] is None:
+        # transformers.js looks for normalized tokens only if there is a normalizer.
         document["normalizer"] = {"type": "Sequence", "normalizers": []}
-    # It runs no other kind of template exactly, and finds a template's tokens by name.
+    # transformers.js runs only `TemplateProcessing` exactly, and finds its tokens by name.
     names = [*engine.plan.names, *job.definition.tokens[len(engine.plan.names) :]]
     document["post_processor"] = template_step(template.slots(False), template.slots(True), names)
-    if document["model"]["type"] == "BPE":  # nothing is unknown, but it would fuse real `<unk>`s
+    if document["model"]["type"] == "BPE":
+        # No text is unknown here, but transformers.js would fuse the `<unk>`s that a text spells.
         document["model"] = document["model"] | {"fuse_unk": False}
     return document
 
@@ -69,7 +70,7 @@ def _obstacles(job: ExportJob) -> Iterator[str]:
         yield "its setting split_special_tokens (set it to False, and save again)"
     if single := [token.content for token in added if token.single_word]:
         yield f"single_word on {examples(single)}"
-    # It would put that prefix before each word, and after each normalized token.
+    # transformers.js would put the first word's prefix before each word, and after added tokens.
     for at, step in enumerate(definition.pre_tokenizer):
         if step.get("prepend_scheme") == "first" and (at or _needs_second_cut(definition)):
             yield "a prefix for the first word alone, beside word boundaries or normalized tokens"

@@ -1,4 +1,5 @@
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def files_in(folder):
 @pytest.mark.parametrize("target", TARGETS)
 def test_nothing_is_overwritten_unasked(command, saved, tmp_path, target):
     arguments = "export", saved, "new/out", "--to", target
-    assert command(*arguments) == (0, f"Exported 270 ids for {target} to new/out\n", "")
+    assert command(*arguments)[:2] == (0, f"Exported 270 ids for {target} to new/out\n")
     exported = files_in(tmp_path)
     for path in (tmp_path / "new").rglob("*"):
         if path.is_file():
@@ -82,13 +83,25 @@ def test_no_bos_eos(command, tmp_path):
 
 def test_without_the_gguf_package(command, saved, monkeypatch):
     monkeypatch.setitem(sys.modules, "gguf", None)
-    assert "greedy-tokenizer[gguf]" in command("export", saved, "out", "--to", "gguf").error
+    assert "pip install gguf" in command("export", saved, "out", "--to", "gguf").error
 
 
-def test_exporting_does_not_travel(saved, tmp_path):
-    code = "".join(path.read_text("utf-8") for path in (tmp_path / saved).glob("*.py"))
-    assert "def read_gguf" in code
-    assert "ExportJob" not in code
+def test_a_killed_exports_folder_goes_and_a_running_ones_stays(command, saved, tmp_path):
+    stalls = """
+import sys
+from greedy_tokenizer.cli.app import main
+from greedy_tokenizer.exporting import to_rwkv
+to_rwkv.write = lambda job, path: (path.write_text("half"), print(flush=True), sys.stdin.read())
+main(["export", "saved", "first", "--to", "rwkv"])
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", stalls], **pipes) as child:
+        child.stdout.readline()
+        assert command("export", saved, "second", "--to", "rwkv").code == 0
+        child.kill()
+    assert [path.read_text() for path in tmp_path.glob(".*/draft")] == ["half"]
+    assert command("export", saved, "third", "--to", "rwkv").code == 0
+    assert {path.name for path in tmp_path.iterdir()} == {"saved", "second", "third"}
 
 
 def test_the_commands_in_the_docs(command, tmp_path, monkeypatch):

@@ -18,11 +18,13 @@ def with_added():
     return tokenizer
 
 
-def write_model(path, rows, used=None, width=32, alignment=64, **keys):
+def write_model(
+    path, rows, used=None, width=32, alignment=64, name="a model", arch="llama", **keys
+):
     """Its own tokenizer has `used` tokens, or is missing."""
-    writer = gguf.GGUFWriter(path, "llama")
+    writer = gguf.GGUFWriter(path, arch)
     writer.add_custom_alignment(alignment)
-    writer.add_name("a model")
+    writer.add_name(name)
     writer.add_array("general.tags", ["one", "two"])
     for key, value in keys.items():
         writer.add_uint16(key, value)
@@ -69,6 +71,24 @@ def test_llama_cpp_gives_our_ids(name, request, tmp_path):
     assert in_llama_cpp(tmp_path / "out", text) == tokenizer.encode(text)
 
 
+@pytest.mark.environments
+@pytest.mark.parametrize("name", ["Phi3", "my-phi-3-mini", "Modern-BERT"])
+def test_a_models_name_does_not_change_the_ids(name, tmp_path):
+    tokenizer = tiny(additional_special_tokens=["<unk>", "<s>", "</s>", "<|endoftext|>", "[MASK]"])
+    model = write_model(tmp_path / "model", len(tokenizer), name=name)
+    (note,) = export(tokenizer, tmp_path / "out", "gguf", model=model)
+    assert repr(contents(tmp_path / "out")[0]["general.name"]) in note
+    text = "a <end> \nb [MASK] c </s> d"
+    assert in_llama_cpp(tmp_path / "out", text) == tokenizer.encode(text)
+
+
+def test_an_architecture_for_which_llama_cpp_strips_spaces(tmp_path):
+    tokenizer = tiny(mask_token="<mask>")
+    model = write_model(tmp_path / "model", len(tokenizer), arch="jina-bert-v3")
+    with pytest.raises(ValueError, match="'<mask>', before which"):
+        export(tokenizer, tmp_path / "out", "gguf", model=model)
+
+
 @pytest.mark.parametrize("template", ["{{ messages }}", {"default": "{{ 1 }}", "tool": "{{ 2 }}"}])
 def test_it_opens_again_as_it_was(cls, template, tmp_path):
     tokenizer = with_added()
@@ -100,6 +120,7 @@ def test_a_blank_line_and_the_end_of_a_text_both_stop_rwkv(tmp_path):
     ("tokens", "part"),
     [
         (["\\boxed"], "backslash"),
+        (["</s>", "<|tool_response>"], "'</s>', which llama.cpp takes for an ordinary token"),
         (["xy", "yzz"], "'xy' and 'yzz', which can overlap"),
         (["wxyz", AddedToken("xy", normalized=False)], "'wxyz' and 'xy', which can overlap"),
     ],
