@@ -1,65 +1,104 @@
 """Lists or Arrow arrays of texts to one array of ids."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from ..definition.template import plain_slots
-from ..encoding.arrow import is_arrow, utf8_views
+from ..encoding.batch import TextBatch, check_arrow_strings, is_arrow
 from ..encoding.engine import Engine
 from ..encoding.jobs import Encoded, Job, Sink, Texts
 from ..matching.lexicon import Ids, Positions
 from .failures import raise_with_cause
-from .layout import Layout
 from .request import InputTypeError
 
-
-def listed_texts(texts: Iterable[str]) -> list[Any]:
-    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
-        raise InputTypeError(f"texts must be a list of strings, not {type(texts).__name__}")
-    if is_arrow(texts):
-        return utf8_views(texts)
-    listed = list(texts)
-    if listed and not isinstance(listed[0], str):  # the first text decides how all are read
-        raise InputTypeError(f"texts[0] must be a string, not {type(listed[0]).__name__}")
-    return listed
+_SMALL_CHUNK = 1 << 14  # bytes; Arrow chunks below this are quicker copied together than read apart
 
 
-def encode_listed(
+def encode_texts(
     engine: Engine,
-    texts: Texts,
+    texts: Iterable[str] | TextBatch,
     split_special_tokens: bool,
     before: Sequence[int] = (),
     after: Sequence[int] = (),
     continues: bool = False,
     sink: Sink | None = None,
+    threads: int | None = None,
+    dtype: DTypeLike = np.int32,
 ) -> tuple[Ids, Positions]:
-    """`texts` are strings, or views of valid UTF-8. With `continues`, one text follows a cut."""
-    job = Job(texts, bool(texts) and isinstance(texts[0], memoryview), continues)
-    finish = partial(_with_edges, engine, before, after)
+    """The ids of strings, an Arrow array or a batch, with `before` and `after` around each text.
 
-    def strings() -> list[Any]:
-        given: Sequence[Any] = texts
-        return [str(text, "utf-8") if job.is_utf8 else text for text in given]
+    With `continues`, the first text follows a safe cut. A `sink` may be given the ids part by
+    part, and then the result has none. `threads=1` keeps the work on the calling thread.
+    """
+    chunks = _chunks_of(texts)
+    jobs = [Job(chunk, continues and not number) for number, chunk in enumerate(chunks)]
+
+    def finish(job: Job, encoded: Encoded) -> Encoded:
+        ids, starts, _ = _wrapped(engine, before, after, job, encoded)
+        return Encoded(ids.astype(dtype, copy=False), starts)
+
+    def strings() -> list[str]:
+        return [*chain(*(c.strings() if isinstance(c, TextBatch) else c for c in chunks))]
 
     try:
         if engine.encoder is None:
-            return finish(job, engine.encode(strings(), split_special_tokens))[:2]
-        return engine.encoder.encode(job, split_special_tokens, finish=finish, sink=sink)[:2]
+            return finish(Job(listed := strings()), engine.encode(listed, split_special_tokens))[:2]
+        return engine.encoder.encode(jobs, split_special_tokens, False, finish, sink, threads)[:2]
     except Exception as error:
         raise_with_cause(error, engine, split_special_tokens, texts=strings())
 
 
-def _with_edges(
+def _chunks_of(texts: Any) -> list[Texts]:
+    if isinstance(texts, TextBatch):
+        return [texts]
+    if is_arrow(texts):
+        check_arrow_strings(texts)
+        chunks = getattr(texts, "chunks", [])
+        is_read_apart = len(chunks) > 1 and texts.nbytes >= _SMALL_CHUNK * len(chunks)
+        return [
+            TextBatch.from_arrow(c, validate=False) for c in (chunks if is_read_apart else [texts])
+        ]
+    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        raise InputTypeError(f"texts must be a list of strings, not {type(texts).__name__}")
+    return [list(texts)]
+
+
+def _wrap_rows(ids: Ids, starts: Positions, before: Ids, after: Ids, out: Ids) -> None:
+    """A loop for `Toolkit.loop`. It moves `starts` in place."""
+    start = written = 0
+    for text in range(1, len(starts)):
+        for part in before, ids[start : starts[text]], after:
+            row = out[written:]
+            for at in range(len(part)):
+                row[at] = part[at]
+            written += len(part)
+        start, starts[text] = starts[text], written
+
+
+def _wrapped(
     engine: Engine, before: Sequence[int], after: Sequence[int], job: Job, encoded: Encoded
 ) -> Encoded:
+    """Puts the template's ids around each text, but not where a long text was cut."""
     if job.part is not None:
         before = before if job.part.start == 0 else ()
         after = after if job.part.stop == len(job.texts[0]) else ()
-    if not (before or after) or not job.texts:
+    if not (before or after):
         return encoded
-    layout = Layout(engine.toolkit, encoded.starts, plain_slots(before, after)[0])
-    starts = encoded.starts + np.arange(len(encoded.starts)) * (len(before) + len(after))
-    return Encoded(layout.spread("input_ids", encoded.ids), starts)
+    ids, starts, _ = encoded
+    out = np.empty(len(ids) + len(job.texts) * (len(before) + len(after)), np.int32)
+    around = np.array(before, np.int32), np.array(after, np.int32)
+    engine.toolkit.loop(_wrap_rows)(ids, starts, *around, out)
+    return Encoded(out, starts)
+
+
+def listed_texts(texts: Any) -> Any:
+    return texts
+
+
+def encode_listed(engine: Engine, texts: Any, *options: Any) -> tuple[Ids, Positions]:
+    if isinstance(texts, list) and texts and isinstance(texts[0], memoryview):
+        texts = [str(text, "utf-8") for text in texts]
+    return encode_texts(engine, texts, *options)

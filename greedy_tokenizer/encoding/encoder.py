@@ -11,14 +11,23 @@ from ..matching.toolkit import Finder, Toolkit
 from ..preprocessing.component_writer import ComponentWriter, writer_for
 from ..preprocessing.pipeline import NO_NUMBERS, Pipeline, Stream, Writer
 from ..preprocessing.safe_cuts import LEAD_IN, SafeCuts
-from .jobs import Encoded, Job, Sink, run_in_parts
+from ..preprocessing.steps import Prefix
+from .batch import TextBatch
+from .jobs import Encoded, Job, Sink, Texts, run_in_parts
 from .markers import UNKNOWN_IS_DROPPED, UNKNOWN_IS_ERROR, UnknownTextError, locate_ids, settle_ids
 
 _MIN_END = 1 << 13  # the fewest characters that are worth cutting from a long text
 _CHARS_PER_TOKEN = 8  # a generous first guess
-_CLOSE = END + END  # of a stream of one text
-_CLOSING = len(_CLOSE)
+_CLOSING = 2 * len(END)  # the bytes that follow the last text of a stream
 _NOWHERE = NO_NUMBERS, NO_NUMBERS, NO_NUMBERS
+
+
+def _behind_lead_in(texts: Texts) -> Texts:
+    if not isinstance(texts, TextBatch):
+        return [LEAD_IN + texts[0], *texts[1:]]
+    lead_in, start = np.frombuffer(LEAD_IN.encode(), np.uint8), texts.offsets[0]
+    data = np.concatenate([lead_in, texts.data[start : texts.offsets[-1]]])
+    return TextBatch(data, np.append(0, texts.offsets[1:] - start + len(lead_in)))
 
 
 class Encoder:
@@ -58,23 +67,20 @@ class Encoder:
 
     def encode_one(self, text: str, split_special_tokens: bool) -> list[int]:
         """For one short text, whose time is all overhead."""
-        if self._has_trigger is not None:
-            stream = text.encode()
-            for prefix in self._pipeline.prefixes:
-                stream = prefix.add_to(stream)
-            if not self._has_trigger(stream):
-                ids = self.matcher.match_one(stream + _CLOSE)
-                if self._knows_all_text or max(ids, default=0) < BOUNDARY_ID:
-                    return ids
+        if (stream := self._plain_stream([text])) is not None:
+            ids = self.matcher.match_one(stream)
+            if self._knows_all_text or max(ids, default=0) < BOUNDARY_ID:
+                return ids
         return self.encode_here(Job([text]), split_special_tokens, False).ids.tolist()
 
     def encode(
         self,
-        job: Job,
+        jobs: Job | list[Job],
         split_special_tokens: bool,
         places: bool = False,
         finish: Callable[[Job, Encoded], Encoded] | None = None,
         sink: Sink | None = None,
+        threads: int | None = None,
     ) -> Encoded:
         """`finish` sees each part of a large job, on the thread that has encoded it."""
 
@@ -82,7 +88,9 @@ class Encoder:
             encoded = self.encode_here(part, split_special_tokens, places)
             return finish(part, encoded) if finish else encoded
 
-        return run_in_parts(job, run, self.safe_cuts, sink)
+        return run_in_parts(
+            jobs if isinstance(jobs, list) else [jobs], run, self.safe_cuts, sink, threads
+        )
 
     def encode_ends(
         self, texts: Sequence[str], split_special_tokens: bool, count: int, side: str
@@ -104,44 +112,52 @@ class Encoder:
             size *= 2
         return self.encode(Job([text]), split).ids
 
-    def _plain_stream(self, texts: list[Any]) -> bytes | None:
-        """Most texts of most pipelines need no more than their prefix."""
+    def _joined(self, texts: Texts, prefixes: Sequence[Prefix] = ()) -> Any:
+        """The texts as UTF-8, with `END` after each and once more after the last."""
+        utf8: Any = texts
+        if not isinstance(texts, TextBatch):
+            utf8 = map(str.encode, texts)  # which also turns away lone surrogates
+        elif self._toolkit.joined_batch:
+            return self._toolkit.joined_batch(texts.data, texts.offsets, prefixes)
+        for prefix in prefixes:
+            utf8 = map(prefix.add_to, utf8)
+        return END.join([*utf8, END])
+
+    def _plain_stream(self, texts: Texts) -> Any:
+        """The stream, if the texts need no more than a prefix, as most do. Otherwise None."""
         if self._has_trigger is None:
             return None
-        stream = self._pipeline.plain_stream(texts)
+        stream = self._joined(texts, self._pipeline.prefixes)
         return None if self._has_trigger(stream) else stream
 
-    def _stream(self, texts: list[Any], continues: bool, split: bool, places: bool) -> Stream:
-        lead_in = LEAD_IN.encode()
-        texts = [lead_in + texts[0]] if continues else texts
-        pipeline = self._pipeline
+    def _stream(self, texts: Texts, continues: bool, split: bool, places: bool) -> Stream:
+        pipeline, texts = self._pipeline, _behind_lead_in(texts) if continues else texts
         # Origins follow from counting characters, unless several texts may have got a prefix.
         counts = not pipeline.has_words and (len(texts) == 1 or not pipeline.prefixes)
         plain = self._plain_stream(texts) if counts or not places else None
         if plain is None:
-            stream = self.writer.write(texts, split, places)
+            stream = self.writer.write(self._joined(texts), split, places)
         elif places:
-            prefix = len(plain) - _CLOSING - len(texts[0]) if pipeline.prefixes else 0
+            prefix = len(plain) - len(self._joined(texts)) if pipeline.prefixes else 0
             stream = Stream(plain, origins=self._toolkit.origins_of(plain, prefix))
         else:
             stream = Stream(plain)
         if not continues:
             return stream
-        lead = self._plain_stream([lead_in]) if plain else None
-        size = len(lead or self.writer.write([lead_in], split, places).data) - _CLOSING
+        lead = None if plain is None else self._plain_stream([LEAD_IN])
+        lead = lead or self.writer.write(self._joined([LEAD_IN]), split, places).data
+        size = len(lead) - _CLOSING
         return stream._replace(data=memoryview(stream.data)[size:], origins=stream.origins[size:])
 
     def _stream_of(self, text: str, continues: bool) -> bytes:
-        return bytes(self._stream([text.encode()], continues, False, False).data[:-_CLOSING])
+        return bytes(self._stream([text], continues, False, False).data[:-_CLOSING])
 
     def encode_here(self, job: Job, split_special_tokens: bool, places: bool) -> Encoded:
         """Encode one job on this thread."""
-        texts = job.texts if job.part is None else [job.texts[0][job.part]]
+        texts = job.own_texts()
         if not texts:
             return Encoded(NO_NUMBERS.copy(), np.zeros(1, np.int64), _NOWHERE)
-        # This also turns away lone surrogates, which are no UTF-8.
-        utf8 = list(texts if job.is_utf8 else map(str.encode, texts))  # type: ignore[arg-type]
-        stream = self._stream(utf8, job.continues, split_special_tokens, places)
+        stream = self._stream(texts, job.continues, split_special_tokens, places)
         ids, starts = self.matcher.match(stream.data, len(texts))
         found = self._located(ids, stream) if places else _NOWHERE
         may_have_markers = len(stream.added) or stream.has_boundaries or not self._knows_all_text

@@ -1,20 +1,22 @@
 """Cuts a large call into jobs for the threads, and puts their results together."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..matching.lexicon import Ids, Positions
+from ..matching.lexicon import Ids, Positions, bounds_of
 from ..preprocessing.safe_cuts import SafeCuts
 from ..support.threads import thread_count, work_in_order
+from .batch import TextBatch
 
 # Characters in a job: enough to outweigh handing it to a thread, few enough to stay in the cache.
 _MIN_JOB, _MAX_JOB = 1 << 15, 1 << 18
 _TEXT_COST = 32  # what a text costs beyond its characters
 
-Texts = Sequence[str] | Sequence[memoryview]
+Texts = Sequence[str] | TextBatch
 # Takes the ids of a large call part by part, which spares fresh memory. The result then has none.
 Sink = Callable[[Ids], None]
 
@@ -30,48 +32,75 @@ class Encoded(NamedTuple):
 
 class Job(NamedTuple):
     texts: Texts
-    is_utf8: bool = False
-    continues: bool = False  # its one text comes after a safe cut
+    continues: bool = False  # the first text comes after a safe cut
     part: slice | None = None  # of the one long text in `texts`
     size: int = 0
 
+    def own_texts(self) -> Texts:
+        """What there is to encode. A batch is validated here, so that the threads share that."""
+        texts, part = self.texts, self.part
+        if not isinstance(texts, TextBatch):
+            return texts if part is None else [texts[0][part]]
+        if part is not None:
+            data = np.asarray(texts[0][part])
+            texts = TextBatch(data, np.array([0, len(data)]), texts.is_valid)
+        return texts.validated()
+
 
 def run_in_parts(
-    whole: Job, run: Callable[[Job], Encoded], safe_cuts: SafeCuts, sink: Sink | None
+    wholes: list[Job],
+    run: Callable[[Job], Encoded],
+    safe_cuts: SafeCuts,
+    sink: Sink | None,
+    threads: int | None,
 ) -> Encoded:
-    lengths = list(map(len, whole.texts))
-    total = sum(lengths) + _TEXT_COST * len(lengths)
-    if total < 4 * _MIN_JOB:
-        return run(whole)
-    threads = min(thread_count(), total // (2 * _MIN_JOB))
-    jobs = _jobs_in(whole, lengths, threads, safe_cuts)
+    """The texts of all `wholes` in one result. By default, on as many threads as are worth it."""
+    sizes = [_size_of(whole.texts) for whole in wholes]
+    total = sum(sizes)
+    if total < 4 * _MIN_JOB and len(wholes) == 1:
+        return run(wholes[0])
+    threads = max(min(threads or thread_count(), total // (2 * _MIN_JOB)), 1)
+    jobs = _jobs_in(wholes, total, threads, safe_cuts)
     first = next(jobs)
-    if first.part and first.size == sum(lengths):  # no safe cut, so nothing to put together
-        return run(whole)
-    collector = _Collector(len(lengths), total, sink)
+    if first.size == total:  # no safe cut, so nothing to put together
+        return run(first)
+    collector = _Collector(sum(len(whole.texts) for whole in wholes), total, sink)
     work_in_order(chain([first], jobs), run, collector.add, threads)
     return collector.result()
 
 
-def _jobs_in(whole: Job, lengths: list[int], threads: int, safe_cuts: SafeCuts) -> Iterator[Job]:
-    texts = whole.texts
-    bounds = np.append(0, (np.array(lengths, np.int64) + _TEXT_COST).cumsum())
-    first = start = 0  # the next text, and how much of it has been given out
-    while first < len(texts):
-        done, text = int(bounds[first]) + start, texts[first]
-        # Jobs shrink towards the end, so that the threads finish together.
-        size = min(max((int(bounds[-1]) - done) // (2 * threads), _MIN_JOB), _MAX_JOB)
-        if not start and len(text) <= size * 3 // 2:
-            stop = max(int(bounds.searchsorted(done + size, "right")) - 1, first + 1)
-            yield whole._replace(texts=texts[first:stop], size=int(bounds[stop]) - done)
-            first = stop
-            continue
-        end = safe_cuts.end_of_slice(text, start, size)
-        continues = whole.continues or start > 0
-        yield Job(
-            texts[first : first + 1], whole.is_utf8, continues, slice(start, end), end - start
-        )
-        first, start = (first + 1, 0) if end == len(text) else (first, end)
+def _size_of(texts: Texts) -> int:
+    size = texts.size if isinstance(texts, TextBatch) else sum(map(len, texts))
+    return size + _TEXT_COST * len(texts)
+
+
+def _jobs_in(wholes: list[Job], left: int, threads: int, safe_cuts: SafeCuts) -> Iterator[Job]:
+    for whole in wholes:
+        texts = whole.texts
+        offsets = texts.offsets if isinstance(texts, TextBatch) else bounds_of(map(len, texts))
+
+        def size_before(text: int, offsets: Positions = offsets) -> int:
+            return offsets.item(text) + _TEXT_COST * text
+
+        first = start = 0  # the next text, and how much of it has been given out
+        while first < len(texts):
+            # Jobs shrink towards the end, so that the threads finish together.
+            size = min(max(left // (2 * threads), _MIN_JOB), _MAX_JOB)
+            text, done = texts[first], size_before(first)
+            continues = start > 0 or (whole.continues and not first)
+            if not start and len(text) <= size * 3 // 2:
+                stop = (
+                    bisect_right(range(len(offsets)), done + size, first + 2, key=size_before) - 1
+                )
+                job = Job(texts[first:stop], continues, None, size_before(stop) - done)
+                first = stop
+            else:
+                end = safe_cuts.end_of_slice(text, start, size)
+                size = end - start + _TEXT_COST * (not start)
+                job = Job(texts[first : first + 1], continues, slice(start, end), size)
+                first, start = (first + 1, 0) if end == len(text) else (first, end)
+            left -= job.size
+            yield job
 
 
 class _Collector:
@@ -95,10 +124,10 @@ class _Collector:
 
     def _keep_ids(self, ids: Ids) -> None:
         filled, stop = self._filled, self._filled + len(ids)
-        if stop > len(self._ids):
+        if stop > len(self._ids) or not filled:
             # Room to spare costs no memory, as long as it is never written.
             likely = stop * self._chars // self._chars_done
-            old, self._ids = self._ids, np.empty(max(self._chars, likely * 3 // 2, stop), np.int32)
+            old, self._ids = self._ids, np.empty(max(self._chars, likely * 3 // 2, stop), ids.dtype)
             self._ids[:filled] = old[:filled]
         self._ids[filled:stop] = ids
 

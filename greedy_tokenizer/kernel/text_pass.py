@@ -33,7 +33,7 @@ from .splitting import PatternCutter
 
 Stage = Callable[[Prepared, bool], Prepared]
 
-_PADDING = bytes(SLACK)
+_PADDING = bytes(SLACK - 1)  # the stream's last `END` is slack too
 
 
 @compiled
@@ -105,8 +105,8 @@ class TextPass:
         self._write = StreamWriter(vocabulary, cheaper), StreamWriter(vocabulary, lead)
         self._needs_origins = any(step.first_only for step in pipeline.prefixes)
 
-    def _prepared(self, texts: Sequence[Any], split_special_tokens: bool, tracks: bool) -> Prepared:
-        joined = bytearray(END).join([*texts, _PADDING])
+    def _prepared(self, joined: Any, split_special_tokens: bool, tracks: bool) -> Prepared:
+        joined = bytearray().join([joined, _PADDING])
         data = np.frombuffer(joined, np.uint8)
         origins = numbered_chars(joined) if tracks or self._needs_origins else NO_NUMBERS
         text = Prepared(data, origins, np.array([len(data) - SLACK << TAG_BITS | TEXT], np.int64))
@@ -114,13 +114,13 @@ class TextPass:
             text = stage(text, split_special_tokens)
         return text
 
-    def write(self, texts: Sequence[Any], split_special_tokens: bool, origins: bool) -> Stream:
-        return self._write[origins](self._prepared(texts, split_special_tokens, origins))
+    def write(self, joined: Any, split_special_tokens: bool, origins: bool) -> Stream:
+        return self._write[origins](self._prepared(joined, split_special_tokens, origins))
 
     def word_starts(
         self, texts: Sequence[str], split_special_tokens: bool
     ) -> tuple[Ids, Positions]:
-        text = self._prepared([*map(str.encode, texts)], split_special_tokens, True)
+        text = self._prepared(END.join([*map(str.encode, texts), END]), split_special_tokens, True)
         starts, bounds = np.empty(len(text.pieces), np.int32), np.zeros(len(texts) + 1, np.int64)
         _list_words(text.origins, text.pieces, starts, bounds)
         return starts[: bounds[-1]], bounds

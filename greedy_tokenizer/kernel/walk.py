@@ -22,6 +22,7 @@ from ..matching.matcher import Matcher
 from ..matching.toolkit import Toolkit
 from .compiling import Array, compiled, inlined, uint32, uint64
 from .intrinsics import WIDTH, add_row, bit_count, bits_where, choose, likely, scratch
+from .joining import joined_batch
 from .list_filling import filled_lists
 from .literals import any_of_finder
 from .table import FELL, ROOT, build_table, write_pops
@@ -157,5 +158,5 @@ class Kernel(Matcher):
 
 
 KERNEL_TOOLKIT = Toolkit(
-    Kernel, any_of_finder, cache(compiled), filled_lists, TextPass, numbered_chars
+    Kernel, any_of_finder, cache(compiled), filled_lists, TextPass, numbered_chars, joined_batch
 )

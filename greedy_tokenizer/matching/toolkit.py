@@ -24,9 +24,10 @@ class Toolkit:
     loop: Callable[[Callable[..., Any]], Callable[..., Any]]
     # Gives `objects[keys]`, as lists of some lengths.
     rows_of: Callable[[NDArray[np.object_], Ids, Positions], list[list[Any]]]
-    # Only the kernel has these: its `TextPass` and its `numbered_chars`.
+    # Only the kernel has these: `TextPass`, `numbered_chars` and `joined_batch`.
     text_pass: Any = None
     origins_of: Any = None
+    joined_batch: Any = None
 
 
 def _regex_finder(needles: list[bytes]) -> Finder:

@@ -57,10 +57,10 @@ class ComponentWriter:
         with without_panics():
             return self._splitters[split_special_tokens].encode(text)
 
-    def write(self, texts: Sequence[Any], split_special_tokens: bool, origins: bool) -> Stream:
+    def write(self, joined: Any, split_special_tokens: bool, origins: bool) -> Stream:
         assert not origins, "the stock components tell only where whole words come from"
         parts, added = [], []
-        for text in texts:
+        for text in bytes(joined).split(END)[:-2]:
             words = self._words(str(text, "utf-8"), split_special_tokens)
             for number, word in zip(words.ids, words.tokens, strict=True):
                 if number:

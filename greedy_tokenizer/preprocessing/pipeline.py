@@ -8,7 +8,7 @@ import numpy as np
 
 from ..definition.components import stock_component
 from ..definition.definition import Added, Definition
-from ..matching.lexicon import END, Ids, Positions
+from ..matching.lexicon import Ids, Positions
 from .steps import Prefix, Respell, SplitWords, read_normalizer, read_pre_tokenizer, read_steps
 
 NO_NUMBERS: Ids = np.empty(0, np.int32)
@@ -26,8 +26,8 @@ class Stream(NamedTuple):
 class Writer(Protocol):
     """Runs a pipeline: the kernel's text pass, or the stock components."""
 
-    def write(self, texts: Sequence[Any], split_special_tokens: bool, origins: bool) -> Stream:
-        """`texts` are valid UTF-8."""
+    def write(self, joined: Any, split_special_tokens: bool, origins: bool) -> Stream:
+        """`joined` has the texts as UTF-8, with `END` after each and once more after the last."""
 
     def word_starts(
         self, texts: Sequence[str], split_special_tokens: bool
@@ -69,7 +69,7 @@ class Pipeline:
 
     @cached_property
     def triggers(self) -> list[str] | None:
-        """A text without any of these needs only `plain_stream`. None: every text needs more."""
+        """A text without any of these needs only its prefixes. None: every text needs more."""
         triggers = list(self.literals)
         for step in self._steps:
             if isinstance(step, Respell):
@@ -77,8 +77,3 @@ class Pipeline:
             elif isinstance(getattr(step, "search", None), str):
                 return None
         return triggers if self.is_known and all(triggers) and not self._marks_tokens else None
-
-    def plain_stream(self, texts: list[Any]) -> bytes:
-        for prefix in self.prefixes:
-            texts = [*map(prefix.add_to, texts)]
-        return END.join([*texts, END])
