@@ -37,7 +37,7 @@ def encode_texts(
     jobs = [Job(chunk, continues and not number) for number, chunk in enumerate(chunks)]
 
     def finish(job: Job, encoded: Encoded) -> Encoded:
-        ids, starts, _ = _wrapped(engine, before, after, job, encoded)
+        ids, starts = _wrapped(engine, before, after, job, encoded)[:2]
         return Encoded(ids.astype(dtype, copy=False), starts)
 
     def strings() -> list[str]:
@@ -87,7 +87,7 @@ def _wrapped(
         after = after if job.part.stop == len(job.texts[0]) else ()
     if not (before or after):
         return encoded
-    ids, starts, _ = encoded
+    ids, starts = encoded[:2]
     out = np.empty(len(ids) + len(job.texts) * (len(before) + len(after)), np.int32)
     around = np.array(before, np.int32), np.array(after, np.int32)
     engine.toolkit.loop(_wrap_rows)(ids, starts, *around, out)

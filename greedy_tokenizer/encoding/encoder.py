@@ -1,7 +1,6 @@
 """Texts to arrays of ids: write the stream, match it, and settle what its markers stand for."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from ..preprocessing.component_writer import ComponentWriter, writer_for
 from ..preprocessing.pipeline import NO_NUMBERS, Pipeline, Stream, Writer
 from ..preprocessing.safe_cuts import LEAD_IN, SafeCuts
 from ..preprocessing.steps import Prefix
+from ..support.lazy import cached_property
 from .batch import TextBatch
 from .jobs import Encoded, Job, Sink, Texts, run_in_parts
 from .markers import UNKNOWN_IS_DROPPED, UNKNOWN_IS_ERROR, UnknownTextError, locate_ids, settle_ids
@@ -88,9 +88,9 @@ class Encoder:
             encoded = self.encode_here(part, split_special_tokens, places)
             return finish(part, encoded) if finish else encoded
 
-        return run_in_parts(
-            jobs if isinstance(jobs, list) else [jobs], run, self.safe_cuts, sink, threads
-        )
+        # Offsets that lag would lag only up to the first cut.
+        cuts = None if places and self._pipeline.offsets_may_lag else self.safe_cuts
+        return run_in_parts(jobs if isinstance(jobs, list) else [jobs], run, cuts, sink, threads)
 
     def encode_ends(
         self, texts: Sequence[str], split_special_tokens: bool, count: int, side: str
@@ -149,8 +149,8 @@ class Encoder:
         size = len(lead) - _CLOSING
         return stream._replace(data=memoryview(stream.data)[size:], origins=stream.origins[size:])
 
-    def _stream_of(self, text: str, continues: bool) -> bytes:
-        return bytes(self._stream([text], continues, False, False).data[:-_CLOSING])
+    def _stream_of(self, text: str) -> bytes:
+        return bytes(self._stream([text], False, False, False).data[:-_CLOSING])
 
     def encode_here(self, job: Job, split_special_tokens: bool, places: bool) -> Encoded:
         """Encode one job on this thread."""
@@ -160,6 +160,7 @@ class Encoder:
         stream = self._stream(texts, job.continues, split_special_tokens, places)
         ids, starts = self.matcher.match(stream.data, len(texts))
         found = self._located(ids, stream) if places else _NOWHERE
+        word_count = int(found[2][-1]) if places and len(ids) else 0
         may_have_markers = len(stream.added) or stream.has_boundaries or not self._knows_all_text
         if may_have_markers and len(ids) and ids[ids.argmax()] >= BOUNDARY_ID:
             settle = self._toolkit.loop(settle_ids)
@@ -173,7 +174,7 @@ class Encoder:
         if job.part is not None:
             shift = job.part.start - len(LEAD_IN) * job.continues
             firsts, stops = firsts[:count] + shift, stops[:count] + shift
-        return Encoded(ids, starts, (firsts[:count], stops[:count], words[:count]))
+        return Encoded(ids, starts, (firsts[:count], stops[:count], words[:count]), word_count)
 
     def _located(self, ids: Ids, stream: Stream) -> tuple[Ids, Ids, Ids]:
         found = np.empty_like(ids), np.empty_like(ids), np.empty_like(ids)

@@ -28,6 +28,7 @@ class Encoded(NamedTuple):
     starts: Positions
     # On request, three arrays: each token's first character, its stop, and its word (from 1).
     places: Any = None
+    word_count: int = 0  # with `places`: of the last text, including words that have no token
 
 
 class Job(NamedTuple):
@@ -50,7 +51,7 @@ class Job(NamedTuple):
 def run_in_parts(
     wholes: list[Job],
     run: Callable[[Job], Encoded],
-    safe_cuts: SafeCuts,
+    safe_cuts: SafeCuts | None,
     sink: Sink | None,
     threads: int | None,
 ) -> Encoded:
@@ -74,7 +75,9 @@ def _size_of(texts: Texts) -> int:
     return size + _TEXT_COST * len(texts)
 
 
-def _jobs_in(wholes: list[Job], left: int, threads: int, safe_cuts: SafeCuts) -> Iterator[Job]:
+def _jobs_in(
+    wholes: list[Job], left: int, threads: int, safe_cuts: SafeCuts | None
+) -> Iterator[Job]:
     for whole in wholes:
         texts = whole.texts
         offsets = texts.offsets if isinstance(texts, TextBatch) else bounds_of(map(len, texts))
@@ -88,7 +91,7 @@ def _jobs_in(wholes: list[Job], left: int, threads: int, safe_cuts: SafeCuts) ->
             size = min(max(left // (2 * threads), _MIN_JOB), _MAX_JOB)
             text, done = texts[first], size_before(first)
             continues = start > 0 or (whole.continues and not first)
-            if not start and len(text) <= size * 3 // 2:
+            if safe_cuts is None or (not start and len(text) <= size * 3 // 2):
                 stop = (
                     bisect_right(range(len(offsets)), done + size, first + 2, key=size_before) - 1
                 )
@@ -110,6 +113,7 @@ class _Collector:
         self._sink = sink
         self._ids, self._starts = np.empty(0, np.int32), np.zeros(texts + 1, np.int64)
         self._places: list[Any] = []
+        self._word_count = 0  # of the text that the last job has ended in
         self._chars, self._texts_done, self._chars_done, self._filled = chars, 0, 0, 0
 
     def add(self, job: Job, result: Encoded) -> None:
@@ -119,7 +123,10 @@ class _Collector:
             first, self._texts_done = self._texts_done, self._texts_done + len(job.texts)
             np.add(result.starts[:-1], self._filled, out=self._starts[first : self._texts_done])
         if result.places is not None:
-            self._keep_places(result.places, continues=job.part is not None and job.part.start > 0)
+            words_before = self._word_count if job.part and job.part.start else 0
+            result.places[2][:] += words_before
+            self._places.append(result.places)
+            self._word_count = words_before + result.word_count
         self._filled = self._starts[-1] = self._filled + len(result.ids)
 
     def _keep_ids(self, ids: Ids) -> None:
@@ -130,11 +137,6 @@ class _Collector:
             old, self._ids = self._ids, np.empty(max(self._chars, likely * 3 // 2, stop), ids.dtype)
             self._ids[:filled] = old[:filled]
         self._ids[filled:stop] = ids
-
-    def _keep_places(self, places: Any, continues: bool) -> None:
-        if continues:  # the count of words goes on
-            places[2][:] += self._places[-1][2][-1:].sum()
-        self._places.append(places)
 
     def result(self) -> Encoded:
         self._ids.resize(min(self._filled, len(self._ids)), refcheck=False)

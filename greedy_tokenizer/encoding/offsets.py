@@ -1,7 +1,6 @@
 """Takes spaces off the ends of offsets, as RoBERTa's post-processor does."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from ..definition.template import Template
 from ..matching.lexicon import Ids
 from ..preprocessing.patterns import WHITE_SPACE
 from ..preprocessing.pipeline import Pipeline
+from ..support.lazy import cached_property
 from .jobs import Encoded
 
 _TRIMMED = WHITE_SPACE + SPACE_LETTER

@@ -48,12 +48,12 @@ class Compiled:
         return partial(self._entry or self._compile(first + examples), *first)
 
     def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
-        # Any buffer can be read as bytes, and one type for all spares compiling for each.
-        signature = tuple(
-            numba.typeof(b"" if isinstance(each, bytearray | memoryview) else each)
-            for each in arguments
-        )
         with _compiling:
+            # Any buffer can be read as bytes, and one type for all spares compiling for each.
+            signature = tuple(
+                numba.typeof(b"" if isinstance(each, bytearray | memoryview) else each)
+                for each in arguments
+            )
             if not self._entry and not numba.config.BOUNDSCHECK:  # which the cache's key leaves out
                 with suppress(OSError, RuntimeError):  # the cache cannot be written
                     self._entry = self._through_cache(signature)

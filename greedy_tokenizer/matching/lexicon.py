@@ -6,7 +6,6 @@ bytes that UTF-8 never uses, and comes back as ids above the largest vocabulary.
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from itertools import accumulate
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 from ..definition.definition import Definition
 from ..definition.spelling import UTF8_BYTES
 from ..definition.vocabulary import MAX_TOKENS, Vocabulary
+from ..support.lazy import cached_property
 
 Ids = NDArray[np.int32]
 Positions = NDArray[np.int64]

@@ -8,7 +8,6 @@ asked about together, as a *cluster*.
 import mmap
 import sys
 import unicodedata
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ import regex
 from numpy.typing import NDArray
 
 from ..definition.components import Step, split, stock_component, stock_tokenizer
+from ..support.lazy import cached_property
 from .char_classes import PAGE, codes_of, unlearned_pages
 
 IN_CONTEXT = {"BertNormalizer", "Precompiled", "NFC", "NFD", "NFKC", "NFKD"}

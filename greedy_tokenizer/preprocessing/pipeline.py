@@ -1,7 +1,6 @@
 """What a definition does to a text before matching, and the stream of bytes that comes of it."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from ..definition.components import stock_component
 from ..definition.definition import Added, Definition
 from ..matching.lexicon import Ids, Positions
+from ..support.lazy import cached_property
 from .steps import Prefix, Respell, SplitWords, read_normalizer, read_pre_tokenizer, read_steps
 
 NO_NUMBERS: Ids = np.empty(0, np.int32)
@@ -47,6 +47,8 @@ class Pipeline:
         self.has_words = self._marks_tokens or bool(self.splitters) or pre_tokenizer is None
         self._steps = [*self.normalizer, *self.pre_tokenizer]
         self.prefixes = [step for step in self._steps if isinstance(step, Prefix)]
+        # After it has deleted a text's first character, `Precompiled` shifts all later offsets.
+        self.offsets_may_lag = any(step["type"] == "Precompiled" for step in definition.normalizer)
 
     @cached_property
     def added_tokens(self) -> tuple[dict[str, tuple[int, Added]], ...]:

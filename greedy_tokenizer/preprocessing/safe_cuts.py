@@ -7,12 +7,13 @@ the text around it, which is proof as long as no step can look further than that
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache, cached_property
+from functools import cache
 from itertools import islice
 
 from ..definition.components import stock_component
-from ..matching.lexicon import TAIL_BYTES, Lexicon
+from ..matching.lexicon import BOUNDARY, TAIL_BYTES, Lexicon
 from ..matching.toolkit import Finder
+from ..support.lazy import cached_property
 from .pipeline import Pipeline
 
 # A part after a cut is prepared behind this letter, so that no step takes it for a text's start.
@@ -29,12 +30,16 @@ class SafeCuts:
         self,
         pipeline: Pipeline,
         lexicon: Lexicon,
-        prepare: Callable[[str, bool], bytes],
+        prepare: Callable[[str], bytes],
         finder: Callable[[list[str]], Finder],
     ) -> None:
-        """`prepare(text, continues)` gives the stream of a text, without its end."""
+        """`prepare` gives the stream of a text, without the `END` bytes."""
         self._pipeline, self._lexicon = pipeline, lexicon
         self._prepare, self._finder = prepare, finder
+
+    @cached_property
+    def _lead_in(self) -> bytes:
+        return self._prepare(LEAD_IN)
 
     @cached_property
     def _reach(self) -> int:
@@ -99,22 +104,30 @@ class SafeCuts:
         left, right = text[max(at - size, 0) : at], text[at : at + size]
         if not self._sees_enough(left, right):
             return False
-        before, after = self._prepare(left, False), self._prepare(right, True)
-        is_same = before + after == self._prepare(left + right, False)
-        return is_same and bool(before and after) and self._keeps_apart(before, after)
+        before, behind_lead_in = self._prepare(left), self._prepare(LEAD_IN + right)
+        after = behind_lead_in[len(self._lead_in) :]
+        if not (before and after and behind_lead_in.startswith(self._lead_in)):
+            return False
+        if before + after != self._prepare(left + right):
+            return False
+        # One unknown character, or one too many, can make a whole word unknown. So such words are
+        # never cut, though a normalizer may have deleted the space that seemed to end one.
+        if self._lexicon.words.kind != "none" and not after.startswith(BOUNDARY):
+            return False
+        return self._keeps_apart(before, after)
 
     def _sees_enough(self, left: str, right: str) -> bool:
         """Whether, before and after each normalizer, nothing further away can matter here.
 
         It could through a literal, as in `----`, where each `--` depends on all before it, through
-        deleted text, and through white space, which an added token strips from any distance.
+        deleted text, and through white space, which added tokens and patterns look across.
         """
         lead_in = LEAD_IN
         for normalize in [str, *self._normalizers]:
             left, right, lead_in = map(normalize, (left, right, lead_in))
             if not lead_in or min(len(left), len(right)) <= self._reach:
                 return False
-            if left.isspace() or (left[-1].isspace() and right.isspace()):
+            if left.isspace() or right.isspace():
                 return False
             if self._find_literal(f"{left}{right}{lead_in}{right}".encode()):
                 return False

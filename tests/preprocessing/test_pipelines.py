@@ -1,6 +1,9 @@
 """The compiled text pass, and the stock components behind the slow class, against the backend."""
 
 import random
+import time
+import timeit
+from functools import partial
 
 import pytest
 import real
@@ -63,10 +66,15 @@ SPLITTERS = [
 ]
 
 
+def sequence_of(normalizer_steps):
+    t5 = real.source("t5").backend_tokenizer.normalizer
+    return normalizers.Sequence([t5 if step == "t5" else step for step in normalizer_steps])
+
+
 def with_steps(normalizer_steps, splitters, added=()):
     tokenizer = GreedyTokenizerFast(vocab=[*BYTE_TOKENS, *PAIRS, "<unk>"], unk_token="<unk>")
-    backend, t5 = tokenizer.backend_tokenizer, real.source("t5").backend_tokenizer.normalizer
-    backend.normalizer = normalizers.Sequence([t5 if s == "t5" else s for s in normalizer_steps])
+    backend = tokenizer.backend_tokenizer
+    backend.normalizer = sequence_of(normalizer_steps)
     backend.pre_tokenizer = pre_tokenizers.Sequence([*splitters, backend.pre_tokenizer])
     tokenizer.add_tokens(list(added))
     return tokenizer
@@ -150,6 +158,14 @@ def test_an_unknown_pipeline_goes_to_the_stock_components(cls):
     assert offsets == [row.offsets for row in expected]
 
 
-def test_a_long_run_of_spaces_takes_linear_time():
-    tokenizer = with_steps([normalizers.Strip()], [])
-    assert len(tokenizer.encode("hi" + " " * 4_000_000 + "hi ")) == 2_000_004
+@pytest.mark.parametrize("step", [normalizers.Strip(), normalizers.Replace(Regex(r" +\z"), "")])
+def test_a_long_run_of_spaces_takes_linear_time(step):
+    """Trying the pattern anew from each space would make one run cost 256 times as much."""
+    tokenizer = with_steps([step], [])
+
+    def seconds(texts):
+        call = partial(tokenizer.encode_arrays, texts)
+        assert len(call()[0]) > 2**14
+        return min(timeit.repeat(call, timer=time.process_time, number=1, repeat=5))
+
+    assert seconds(["hi" + " " * 2**16 + "hi"]) < 20 * seconds(["hi" + " " * 2**8 + "hi"] * 256)

@@ -5,10 +5,16 @@ import real
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import SPECIAL, random_added, random_text, random_vocab, randomness, rows
-from test_pipelines import NORMALIZERS, PARTS, SPLITTERS, added_token, with_steps
-from tokenizers import normalizers
+from test_pipelines import NORMALIZERS, PARTS, SPLITTERS, added_token, sequence_of, with_steps
+from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
+from transformers import PreTrainedTokenizerFast
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
+from greedy_tokenizer.preprocessing.patterns import KNOWN_PATTERNS
+
+PATTERN_SPLITTERS = [
+    pre_tokenizers.Split(Regex(p), "isolated") for p in sorted(KNOWN_PATTERNS)[::2]
+]
 
 
 def answers(tokenizer, texts):
@@ -55,6 +61,51 @@ def test_random_pipelines(normalizer_steps, splitters, added, rng):
     parts = [*PARTS, *["word ", "e, "] * 60, "\1" * 70, " " * 71, "a" * 70, "1" * 70, "<", "x>"]
     tokenizer = with_steps(normalizer_steps, splitters, [added])
     assert_cutting_changes_nothing(tokenizer, ["".join(rng.choices(parts, k=400))])
+
+
+def few_tokens_for_words(kind, rng):
+    """So few that most letters never stand side by side in one, and many words are unknown."""
+    chars = [char for char in "abez1,'_你 ▁i" if rng.random() < 0.8]
+    stems = [*chars, *("".join(rng.choices("abez_", k=rng.choice([2, 3]))) for _ in range(6))]
+    marked = {"prefix": "##{}", "suffix": "{}</w>"}.get(kind, "{}")
+    tokens = ["<unk>", *stems, *(marked.format(stem) for stem in stems if rng.random() < 0.8)]
+    vocab = {token: number for number, token in enumerate(dict.fromkeys(tokens))}
+    if kind == "prefix":
+        return models.WordPiece(vocab, unk_token="<unk>", max_input_chars_per_word=5)
+    if kind == "whole":
+        return models.WordLevel(vocab, unk_token="<unk>")
+    suffix = {"end_of_word_suffix": "</w>"} if kind == "suffix" else {}
+    return models.BPE(vocab, [], unk_token="<unk>", **suffix)
+
+
+@settings(max_examples=150)
+@given(
+    st.sampled_from(["prefix", "prefix", "suffix", "whole", "none"]),
+    st.lists(st.sampled_from(NORMALIZERS), max_size=3),
+    st.lists(st.sampled_from([*SPLITTERS, *PATTERN_SPLITTERS]), max_size=2),
+    added_token("<x>"),
+    st.booleans(),
+    randomness,
+)
+def test_jobs_of_a_few_characters(kind, normalizer_steps, splitters, added, in_words, rng):
+    backend = Tokenizer(few_tokens_for_words(kind, rng))
+    backend.normalizer = sequence_of(normalizer_steps)
+    backend.pre_tokenizer = pre_tokenizers.Sequence(splitters)
+    source = PreTrainedTokenizerFast(tokenizer_object=backend, unk_token="<unk>")
+    mock = GreedyTokenizerFast.mock_tokenizer(source, keep_word_boundaries=in_words)
+    mock.add_tokens([added])
+    # Normalizers delete some of what looks like a space, and then the word goes on.
+    parts = [*PARTS, *"abez" * 30, *" ,\x0b\x0c\x1c\x85😀" * 8, " " * 40, "\1" * 40, "1" * 40]
+    texts = [rng.choice(["", "\1"]) + "".join(rng.choices(parts, k=120)) for _ in range(2)]
+    assert_cutting_changes_nothing(mock, texts, rng.choice([2, 5]))
+
+
+def test_a_word_goes_on_after_a_deleted_space(cls):
+    source, text = real.source("bert"), "iraq\x0cz😀 " * 30_000
+    ours, expected = cls.mock_tokenizer(source)(text), source(text)
+    assert ours.input_ids == expected.input_ids
+    if cls is GreedyTokenizerFast:
+        assert ours.word_ids() == expected.word_ids()
 
 
 @pytest.mark.parametrize("name", ["mistral", "t5", "bert", "clip", "gpt2"])
