@@ -2,8 +2,3 @@
 (`recognizing`) and stream them (`documents`, `formats`). Encoding (`run`): group them into
 `shards`, encode those `on_threads` or `on_ray`, and append them in order (`output`).
 """
-
-from importlib.util import find_spec
-
-if find_spec("pyarrow") is None:
-    raise ImportError("reading a corpus needs pyarrow: install the extra greedy-tokenizer[corpus]")

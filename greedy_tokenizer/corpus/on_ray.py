@@ -17,7 +17,7 @@ from .shards import EncodedShard, Recipe, Shard, encode_shard
 try:
     import ray
 except ImportError as error:
-    raise ImportError("--ray needs Ray: install the extra greedy-tokenizer[ray]") from error
+    raise ImportError("--ray needs Ray: pip install ray") from error
 
 
 @contextmanager
