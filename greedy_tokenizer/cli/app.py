@@ -11,18 +11,24 @@ from typer.core import TyperCommand
 
 from ..support.terminal import note, one_line
 from ..version import __version__
-from .compare import CompareCommand, compare
+from .compare import compare
+from .decode import decode
 from .encode import encode
 from .export import export
 from .messages import with_flags
 from .mock import mock
+from .parsing import BareModelOption, DashedArguments
 from .publish import publish
-from .show import ShowCommand, show
+from .show import show
 from .train import train
 
 PROGRAM = "greedy-tokenizer"
-COMMANDS: list[Callable[..., None]] = [mock, train, show, compare, encode, export, publish]
-_OWN_PARSERS: dict[object, type[TyperCommand]] = {show: ShowCommand, compare: CompareCommand}
+COMMANDS: list[Callable[..., None]] = [mock, train, show, decode, compare, encode, export, publish]
+_OWN_PARSERS: dict[object, type[TyperCommand]] = {
+    show: DashedArguments,
+    decode: DashedArguments,
+    compare: BareModelOption,
+}
 
 
 def _print_version(wanted: bool) -> None:
@@ -75,7 +81,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:
-        # Or else Python complains when it flushes at exit.
+        # Python flushes standard output once more at exit, and would print this error again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception as error:

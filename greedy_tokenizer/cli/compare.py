@@ -1,29 +1,16 @@
 """`greedy-tokenizer compare`."""
 
 import json
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
-from .options import AsJson, Revision, Source, TrustRemoteCode
-
-
-class CompareCommand(TyperCommand):
-    """Lets `--model` stand without a value, which typer has no way to declare."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        words = [
-            "--model=" if word == "--model" and following.startswith("-") else word
-            for word, following in zip(args, [*args[1:], "-"], strict=False)
-        ]
-        return super().parse_args(ctx, words)
+from . import options
 
 
 def compare(
-    source: Source,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="UTF-8 text.")],
+    source: options.Source,
+    inputs: options.Inputs,
     other: Annotated[
         str | None,
         typer.Option(
@@ -39,17 +26,22 @@ def compare(
         ),
     ] = None,
     model_bytes: Annotated[
-        int, typer.Option(min=1, metavar="N", help="How much of each file the model reads.")
+        int, typer.Option(min=1, metavar="N", help="How much of each INPUT the model reads.")
     ] = 20_000,
-    as_json: AsJson = False,
-    revision: Revision = None,
-    trust_remote_code: TrustRemoteCode = False,
+    column: options.Column = "text",
+    lines: options.Lines = False,
+    format: options.Format = None,
+    as_json: options.AsJson = False,
+    revision: options.Revision = None,
+    trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
     """Show what going greedy costs on your text, or how two tokenizers differ."""
     from ..comparing.contenders import with_mocks, with_other
     from ..comparing.run import bits_per_byte, compare_on
     from ..comparing.tables import print_report
+    from ..corpus.documents import read_documents
 
+    size, batches = read_documents(inputs, column, lines, format)
     if other is None:
         contenders = with_mocks(source, revision, trust_remote_code)
     else:
@@ -59,11 +51,12 @@ def compare(
         from ..comparing.model_quality import load_model
 
         loaded = load_model(model or source, trust_remote_code, None if model else revision)
-        scores = bits_per_byte(loaded, files, model_bytes, contenders)
-    report = compare_on(files, contenders)
+        samples = [read_documents([one], column, lines, format)[1] for one in inputs]
+        scores = bits_per_byte(loaded, samples, model_bytes, contenders)
+    report = compare_on(batches, size, contenders, readable=not as_json)
     for name, score in scores.items():
         report[name]["bits_per_byte"] = score
     if as_json:
         print(json.dumps(report))
     else:
-        print_report(report)
+        print_report(report, {key: each.name for key, each in contenders.items()})

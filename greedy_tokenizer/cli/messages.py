@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-# Not inside quotes or a path, where it is the user's own text.
+# A keyword such as `unk_token`, but not inside quotes or a path, where it is the user's own text.
 _KEYWORD = re.compile(
     r"""(?<![^\s(])`?(?P<name>[a-z]+(?:_[a-z]+)+)(?P<value>=(?:True|False)?)?`?"""
     r"""(?=[.,:;)]*(?:\s|$)|(?<==))"""
@@ -17,7 +17,8 @@ _KEYWORD = re.compile(
 
 def with_flags(message: str, commands: Mapping[str, Any], running: str | None) -> str:
     own = _flags(commands[running]) if running else []
-    # Who can open a source can also mock it first. Others have their keywords in a file.
+    # A command that opens a tokenizer can be given its mock instead, so `mock`'s flags help there.
+    # In `publish`, the keywords are keys of the user's list, and stay as they are.
     of_mock = _flags(commands["mock"]) if "--trust-remote-code" in own else []
 
     def flag_for(keyword: re.Match[str]) -> str:

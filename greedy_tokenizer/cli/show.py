@@ -1,31 +1,20 @@
 """`greedy-tokenizer show`."""
 
 import json
-import re
+import os
+import shlex
 import sys
 from itertools import cycle
 from typing import Annotated, Any
 
 from rich.console import Console
-from rich.text import Text
-from typer import Argument, Option
-from typer.core import TyperCommand
+from typer import Argument, BadParameter, Option, style
 
-from ..support.terminal import visible
+from ..support.terminal import note, readable, write_exactly
 from . import options
 
-_COLOURS = "light_sky_blue1", "pale_green1", "khaki1", "light_pink1", "plum2"
-_DASHED_TEXT = re.compile(r"-[\d.]+$|-[^=]*\s")
-
-
-class ShowCommand(TyperCommand):
-    """Takes "-5" and "- a list item" for TEXT, although they begin as options do."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        texts = list(filter(_DASHED_TEXT.match, args))
-        if texts and "--" not in args:
-            args = [*(argument for argument in args if argument not in texts), "--", *texts]
-        return super().parse_args(ctx, args)
+_COLOURS = 153, 156, 228, 217, 183  # pale ones, of a terminal's 256
+_IDS_AT_A_TIME = 1 << 16
 
 
 def show(
@@ -33,6 +22,7 @@ def show(
     text: Annotated[
         str, Argument(metavar="[TEXT]", help="By default, standard input.", show_default=False)
     ] = "-",
+    only_ids: Annotated[bool, Option("--ids", help="Print the ids alone, as for decode.")] = False,
     no_special_tokens: Annotated[
         bool, Option("--no-special-tokens", help="Leave out BOS, EOS and the like.")
     ] = False,
@@ -41,24 +31,47 @@ def show(
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
     """Print a text's tokens and their ids."""
-    from ..opening.tokenizer import open_greedy
+    if only_ids and as_json:
+        raise BadParameter("--ids and --json exclude each other.")
+    if text != "-" and os.path.isfile(text):
+        note(
+            "This shows the file's name, not its content. For that, use standard input: "
+            f"greedy-tokenizer show {shlex.quote(source)} < {shlex.quote(text)}"
+        )
+
+    from ..opening.tokenizer import open_as_is
     from ..storage.files import decode_text
 
-    if text == "-":
-        text = decode_text(sys.stdin.buffer.read(), "standard input")
-    tokenizer = open_greedy(source, revision, trust_remote_code)
+    tokenizer = open_as_is(source, revision, trust_remote_code)
+    data = sys.stdin.buffer.read() if text == "-" else os.fsencode(text)
+    text = decode_text(data, "standard input" if text == "-" else "TEXT")
+    if only_ids:
+        text = data.decode()  # with any BOM, so that `decode` gives the same bytes back
     ids = tokenizer.encode(text, add_special_tokens=not no_special_tokens)
-    tokens = tokenizer.convert_ids_to_tokens(ids)
-    if as_json:
-        print(json.dumps({"ids": ids, "tokens": tokens}))
-        return
+    if only_ids:
+        _print_ids(ids)
+    elif as_json:
+        print(json.dumps({"ids": ids, "tokens": tokenizer.convert_ids_to_tokens(ids)}))
+    else:
+        _print_tokens(tokenizer, ids)
+        print(f"{len(ids):,} tokens, {len(text.encode()):,} bytes")
 
-    definition, line = tokenizer.engine.definition, Text()
-    pieces = definition.vocabulary.token_bytes
-    for token_id, token, colour in zip(ids, tokens, cycle(_COLOURS), strict=False):
-        if token_id not in definition.added:
-            token = pieces[token_id].decode(errors="backslashreplace")
-        line.append(visible(token), f"black on {colour}").append(f"[{token_id}] ", "dim")
-    console = Console(soft_wrap=True, highlight=False)
-    console.print(line)
-    console.print(f"{len(ids):,} tokens, {len(text.encode()):,} bytes")
+
+def _print_ids(ids: list[int]) -> None:
+    written = {token_id: str(token_id) for token_id in set(ids)}
+    write_exactly(" ".join(map(written.__getitem__, ids)) + "\n")
+
+
+def _print_tokens(tokenizer: Any, ids: list[int]) -> None:
+    from ..opening.token_table import TokenTable
+
+    token_bytes = TokenTable(tokenizer).token_bytes
+    texts = {token_id: readable(token_bytes[token_id]) for token_id in set(ids)}
+    forms = ["{}[{}] "]
+    if (console := Console()).color_system and not console.no_color:
+        forms = [style("{}", fg="black", bg=bg) + style("[{}] ", dim=True) for bg in _COLOURS]
+    shown = [{i: form.format(text, i) for i, text in texts.items()} for form in forms]
+    for start in range(0, len(ids), _IDS_AT_A_TIME):
+        part = ids[start : start + _IDS_AT_A_TIME]
+        write_exactly("".join(map(dict.__getitem__, cycle(shown), part)))
+    write_exactly("\n")

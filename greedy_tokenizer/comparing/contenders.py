@@ -3,26 +3,23 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from tokenizers import Tokenizer
-from transformers import PreTrainedTokenizerFast
-
 from ..classes.fast import GreedyTokenizerFast
-from ..opening.tokenizer import open_source
-from ..sources.formats.json_vocabs import read_tokenizer_json
-from ..sources.formats.vocab_file import VocabFile
+from ..opening.token_table import TokenTable
+from ..opening.tokenizer import OnlyVocabularyError, open_as_is
 from ..sources.retiring import matched_bytes
-from ..storage.files import blaming, read_text
-from ..support.terminal import note
+from ..support.terminal import note, quoted
 
 
 @dataclass
 class Contender:
+    name: str  # as the tables call it
     tokenizer: Any
-    names: Any  # a tokenizer that spells the ids, which for a source and its mocks is the same one
+    speller: Any  # the tokenizer whose tokens stand for the ids. A source and its mocks share one.
     has_source_ids: bool = True  # whether an id means what it does in the source
     lengths: Sequence[int] | None = None  # of the tokens, if all contenders have the same ones
 
@@ -38,52 +35,60 @@ class Contender:
         options = {"add_special_tokens": False, "return_offsets_mapping": True, "verbose": False}
         return [end for _, end in self.tokenizer(text, **options)["offset_mapping"]]
 
+    def spell(self, ids: Sequence[int], readable: bool) -> list[str]:
+        if readable:
+            return [quoted(self._token_bytes[token_id]) for token_id in ids]
+        return self.speller.convert_ids_to_tokens(list(ids))
+
+    @cached_property
+    def _token_bytes(self) -> list[bytes]:
+        return TokenTable(self.speller).token_bytes
+
 
 def with_mocks(name: str, revision: str | None, trust_remote_code: bool) -> dict[str, Contender]:
-    source = _open(name, revision, trust_remote_code)
+    source, is_file = open_as_is(name, revision, trust_remote_code), Path(name).is_file()
     if isinstance(source, GreedyTokenizerFast):
-        kind = "only a vocabulary, or greedy already" if Path(name).is_file() else "greedy already"
+        kind = "only a vocabulary, or greedy already" if is_file else "greedy already"
         raise ValueError(
             f"{name} is {kind}, so there is nothing for its mock to differ from. Name the "
             "tokenizer that it was made from, or compare it with another: --with OTHER."
         )
-    with warnings.catch_warnings(action="ignore"):  # the report tells of the chat template
-        greedy = GreedyTokenizerFast.mock_tokenizer(source)
-        in_words = GreedyTokenizerFast.mock_tokenizer(source, keep_word_boundaries=True)
+
+    def mock(**options: bool) -> GreedyTokenizerFast:
+        if is_file:
+            return GreedyTokenizerFast.from_vocab_file(name, **options)
+        return GreedyTokenizerFast.mock_tokenizer(source, **options)
+
+    with warnings.catch_warnings(action="ignore"):  # the report has a row for the chat template
+        greedy, in_words = mock(), mock(keep_word_boundaries=True)
     lengths = list(map(len, matched_bytes(greedy.engine.definition)))
-    tokenizers = {"source": source, "greedy": greedy, "greedy_in_words": in_words}
-    return {key: Contender(each, greedy, lengths=lengths) for key, each in tokenizers.items()}
+    return {
+        "source": Contender(name, source, greedy, lengths=lengths),
+        "greedy": Contender("greedy", greedy, greedy, lengths=lengths),
+        "greedy_in_words": Contender("greedy in words", in_words, greedy, lengths=lengths),
+    }
 
 
 def with_other(
     name: str, other_name: str, revision: str | None, trust_remote_code: bool
 ) -> dict[str, Contender]:
-    source = _open(name, revision, trust_remote_code)
-    other = _open(other_name, None, trust_remote_code)
-    for path, tokenizer in (name, source), (other_name, other):
-        if getattr(tokenizer, "ids_differ_from_source", False):
-            note(f"{path} is read as a vocabulary, and matched greedily.")
-    return {
-        "source": Contender(source, source),
-        "other": Contender(other, other, _has_ids_of(source, other)),
-    }
+    source = _contender(name, revision, trust_remote_code)
+    other = _contender(other_name, None, trust_remote_code)
+    other.has_source_ids = _has_ids_of(source.tokenizer, other.tokenizer)
+    return {"source": source, "other": other}
 
 
-def _open(name: str, revision: str | None, trust_remote_code: bool) -> Any:
-    """As it is, if it is a whole tokenizer. A vocabulary becomes a greedy one."""
-    if not Path(name).is_file():
-        return open_source(name, revision, trust_remote_code)
-    with blaming(name):
-        is_json = name.lower().endswith(".json")
-        whole = read_tokenizer_json(VocabFile(Path(name), {}, [])) if is_json else None
-        if whole and not whole.is_greedy:
-            backend = Tokenizer.from_str(read_text(name))
-            return PreTrainedTokenizerFast(tokenizer_object=backend, **whole.settings)
-    return GreedyTokenizerFast.from_vocab_file(name)
+def _contender(name: str, revision: str | None, trust_remote_code: bool) -> Contender:
+    try:
+        tokenizer = open_as_is(name, revision, trust_remote_code)
+    except OnlyVocabularyError:
+        note(f"{name} is read as a vocabulary, and matched greedily.")
+        name, tokenizer = f"{name}, greedily", GreedyTokenizerFast.from_vocab_file(name)
+    return Contender(name, tokenizer, tokenizer)
 
 
 def _has_ids_of(source: Any, other: Any) -> bool:
-    """By decoding, since a mock may spell a token otherwise. Tokens may have been added to one."""
+    """Whether the ids that both have decode alike. Names cannot tell: a mock may respell them."""
     size = min(len(source), len(other))
     ids = list(range(0, size, size // 1000 + 1))
     texts = (each.decode(ids, clean_up_tokenization_spaces=False) for each in (source, other))

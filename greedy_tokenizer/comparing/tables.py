@@ -21,19 +21,20 @@ _ROWS = {
 _LISTS = {"differences": "Commonest differences", "chat_template_differences": "Chat template"}
 
 
-def print_report(report: dict[str, Any]) -> None:
-    columns = {name.replace("_", " "): own for name, own in report.items() if isinstance(own, dict)}
-    console, table = Console(highlight=False), Table(f"{report['bytes']:,} bytes")
-    for name in columns:
-        table.add_column(name, justify="right")
-    for key, (title, style) in _ROWS.items():
-        if key in columns["source"]:
-            table.add_row(title, *(_cell(column[key], style) for column in columns.values()))
+def print_report(report: dict[str, Any], names: dict[str, str]) -> None:
+    """`names` has the heading for each tokenizer's key in the report."""
+    console, table = Console(highlight=False), Table()
+    table.add_column(f"{report['bytes']:,} bytes", no_wrap=True)
+    for name in names.values():
+        table.add_column(Text(visible(name)), justify="right", overflow="fold")
+    for row, (title, style) in _ROWS.items():
+        if row in report["source"]:
+            table.add_row(title, *(_cell(report[key][row], style) for key in names))
     console.print(table)
-    for key, title in _LISTS.items():
-        for name, column in columns.items():
-            if column.get(key):
-                console.print(_differences(column[key], name, title))
+    for row, title in _LISTS.items():
+        for key, name in names.items():
+            if entries := report[key].get(row):
+                console.print(_differences(entries, title, names["source"], name))
 
 
 def _cell(value: float | bool | None, style: str) -> str:
@@ -42,9 +43,11 @@ def _cell(value: float | bool | None, style: str) -> str:
     return "-" if value is None else format(value, style)
 
 
-def _differences(entries: list[dict[str, Any]], name: str, title: str) -> Table:
-    table = Table("times", "source", name, title=title)
+def _differences(entries: list[dict[str, Any]], title: str, *names: str) -> Table:
+    table = Table("times", title=title)
+    for name in names:
+        table.add_column(Text(visible(name)), overflow="fold")
     for entry in entries:
         theirs, ours, count = entry.values()
-        table.add_row(f"{count:,}", *(Text(visible("|".join(side))) for side in (theirs, ours)))
+        table.add_row(f"{count:,}", Text(" ".join(theirs)), Text(" ".join(ours)))
     return table

@@ -26,25 +26,25 @@ class Tally:
     tokens: int = 0
     identical: int | None = 0  # None if the splits cannot be laid side by side
     unknown: int = 0
-    documents: int = 0
-    round_trips: int = 0
+    changed: int = 0  # documents that do not decode exactly
+    last_changed: int = -1  # the number of the latest of those, as a long one comes in parts
     seconds: float = 0.0
     differences: Counter[tuple[tuple[int, ...], tuple[int, ...]]] = field(default_factory=Counter)
 
-    def measure(self, documents: list[str]) -> list[Split]:
+    def measure(self, texts: list[str], first_document: int) -> list[Split]:
         start = perf_counter()
-        rows = self.contender.encode(documents)
+        rows = self.contender.encode(texts)
         self.seconds += perf_counter() - start
         tokenizer, splits = self.contender.tokenizer, []
-        for document, ids in zip(documents, rows, strict=True):
-            self.documents += 1
+        for number, (text, ids) in enumerate(zip(texts, rows, strict=True), first_document):
             self.tokens += len(ids)
-            text = tokenizer.decode(ids, clean_up_tokenization_spaces=False)
-            self.round_trips += text == document
+            if tokenizer.decode(ids, clean_up_tokenization_spaces=False) != text:
+                self.changed += number != self.last_changed
+                self.last_changed = number
             # GPT-2's unknown token is also its end of text, which a document may spell out.
-            spelled = document.count(str(tokenizer.unk_token))
+            spelled = text.count(str(tokenizer.unk_token))
             self.unknown += max(ids.count(tokenizer.unk_token_id) - spelled, 0)
-            splits.append(Split(ids, self.contender.ends(document, ids)))
+            splits.append(Split(ids, self.contender.ends(text, ids)))
         return splits
 
     def align(self, theirs: Split, ours: Split) -> None:
@@ -63,21 +63,23 @@ class Tally:
     def identical_share(self) -> float | None:
         return self.identical and self.identical / self.tokens
 
-    def totals(self, size: int) -> dict[str, Any]:
+    def totals(self, size: int, documents: int) -> dict[str, Any]:
         return {
             "tokens": self.tokens,
             "tokens_per_byte": self.tokens / size,
             "identical_share": self.identical_share,
             "unknown_rate": self.unknown / max(self.tokens, 1),
-            "round_trip_share": self.round_trips / self.documents,
+            "round_trip_share": (documents - self.changed) / documents,
             "megabytes_per_second": size / self.seconds / 1e6,
         }
 
-    def commonest_differences(self, source: Contender, side: str) -> list[dict[str, Any]]:
+    def commonest_differences(
+        self, source: Contender, side: str, readable: bool
+    ) -> list[dict[str, Any]]:
         return [
             {
-                "source": source.names.convert_ids_to_tokens(list(theirs)),
-                side: self.contender.names.convert_ids_to_tokens(list(ours)),
+                "source": source.spell(theirs, readable),
+                side: self.contender.spell(ours, readable),
                 "count": count,
             }
             for (theirs, ours), count in self.differences.most_common(_SHOWN_DIFFERENCES)

@@ -71,7 +71,7 @@ def test_errors_name_flags(command, monkeypatch, raised, code, printed):
     def fail(*arguments):
         raise raised
 
-    monkeypatch.setattr("greedy_tokenizer.opening.tokenizer.open_greedy", fail)
+    monkeypatch.setattr("greedy_tokenizer.opening.tokenizer.open_as_is", fail)
     error = f"greedy-tokenizer: error: {printed}\n" if printed else ""
     assert command("show", "any", "text") == (code, "", error)
 

@@ -3,6 +3,7 @@ import re
 
 import pytest
 import real
+from sentencepiece import SentencePieceProcessor
 
 from greedy_tokenizer import GreedyTokenizerFast
 from greedy_tokenizer.comparing.contenders import Contender
@@ -32,11 +33,44 @@ def test_compare(command, tmp_path):
         0,
     )
     (tmp_path / "c.txt").write_bytes(b"\xff")
-    assert "c.txt: not UTF-8" in command("compare", real.GPT2, tmp_path / "c.txt").error
+    assert re.search("c.txt.*not UTF-8", command("compare", real.GPT2, tmp_path / "c.txt").error)
+
+
+def test_documents_are_read_as_for_encode(command, tmp_path):
+    texts = real.text("ru").splitlines()[:200]
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps({"body": t}) + "\n" for t in texts[:150]))
+    (tmp_path / "b.txt").write_text("\r\n".join(texts[150:]), "utf-8-sig", newline="")
+    documents = [*texts[:150], "\n".join(texts[150:])]
+    report = json.loads(command("compare", real.GPT2, tmp_path, "--column", "body", "--json").out)
+    assert (report["bytes"], report["documents"]) == (len("".join(documents).encode()), 151)
+    assert report["source"]["tokens"] == sum(map(len, real.source("gpt2")(documents).input_ids))
+
+
+def test_differences_are_readable_under_the_tokenizers_names(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "[b]a.json").write_text(json.dumps(["<|", "x|>", "д", "а", '"', "\x1b"]))
+    (tmp_path / "b.json").write_text(json.dumps(["<|x|>", "Ð´Ð°", '"ě', "Ġ"]))
+    (tmp_path / "text.txt").write_text('<|x|>да"\x1b', "utf-8")
+    printed = command("compare", "[b]a.json", "text.txt", "--with", "b.json").out
+    rows = [re.split(r"\s*[│┃]\s*", line)[2:4] for line in printed.splitlines()]
+    assert rows.count(["[b]a.json", "b.json"]) == 2
+    for row in ['"<|" "x|>"', '"<|x|>"'], ['"д" "а"', '"да"'], [r'"\"" "\x1b"', r'"\"\x1b"']:
+        assert row in rows
+
+
+def test_a_sentencepiece_model_is_a_source(compare):
+    report = json.loads(compare(real.MISTRAL, "--json").out)
+    assert report["source"]["tokens"] == len(
+        SentencePieceProcessor(str(real.MISTRAL)).encode("Use the callbacks")
+    )
+    assert (report["source"]["round_trip_share"], report["greedy"]["identical_share"] > 0) == (
+        1,
+        True,
+    )
 
 
 def test_tokens_are_identical_only_in_the_same_place():
-    tally = Tally(Contender(None, None))
+    tally = Tally(Contender("", None, None))
     # With a=0, aa=1 and b=2: a|aa|b against aa|a|b.
     tally.align(Split([0, 1, 2], ends=[1, 3, 4]), Split([1, 0, 2], ends=[2, 3, 4]))
     assert (tally.identical, tally.differences) == (1, {((0, 1), (1, 0)): 1})
@@ -55,7 +89,7 @@ def test_the_chat_template_is_checked(compare, tmp_path):
     plain.save_pretrained(tmp_path / "plain")
     printed = compare(smollm2, "--with", tmp_path / "plain").out
     assert re.search(r"chat template splits as the source's\W+yes\W+no", printed)
-    assert re.search(r"ass\|istant\W+assis\|tan\|t", printed)
+    assert re.search(r'"ass" "istant"\W+"assis" "tan" "t"', printed)
 
 
 def test_with_another_vocabulary(compare):
