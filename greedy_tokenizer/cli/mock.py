@@ -9,7 +9,6 @@ from ..support.terminal import note, visible
 from . import token_options as tokens
 from .options import Force, Revision, Source, TrustRemoteCode
 
-_OTHER_TOKENIZERS = ("vocab.json", "vocab.txt", "merges.txt", "tokenizer.model", "spiece.model")
 _WEIGHTS = (".safetensors", ".bin", ".pt", ".pth", ".ckpt", ".gguf", ".h5", ".msgpack", ".onnx")
 _WHISPER = "Whisper's speech pipeline needs Whisper's own tokenizer class, and fails with a mock"
 
@@ -52,9 +51,11 @@ def mock(
     """Save a greedy version of a tokenizer."""
     from ..opening.tokenizer import open_mock
     from ..sources.retiring import named_retired_tokens
+    from ..storage.folders import save_folder
+    from ..storage.saving import saved_files
 
     settings = tokens.token_settings(
-        None,  # those go beside the source's own, not in their place
+        None,  # --special-token adds to the source's special tokens, and this would replace them
         chat_template,
         bos_token=bos_token,
         eos_token=eos_token,
@@ -75,20 +76,36 @@ def mock(
         new_special_tokens=special_tokens,
         **settings,
     )
-    _check_folder(out_dir, tokenizer, force)
-    tokenizer.save_pretrained(out_dir)
+    others = _other_tokenizer_in(out_dir, source)
+    _check_folder(out_dir, others, tokenizer, force)
+    save_folder(out_dir, saved_files(tokenizer), also_delete=others)
     print(visible(f"Saved a greedy tokenizer with {len(tokenizer):,} ids in {out_dir}"))
+    if others:
+        print(visible(f"Deleted the earlier tokenizer's {', '.join(others)}"))
     if retired := named_retired_tokens(tokenizer):
         print(visible(f"Retired from matching, to split as the source does: {retired}"))
 
 
-def _check_folder(folder: Path, tokenizer: Any, force: bool) -> None:
+def _other_tokenizer_in(folder: Path, source: str) -> list[str]:
+    """The files that have to go, because some runtimes would read them and not ours."""
+    from ..storage.folders import other_tokenizer_files
+
+    names = other_tokenizer_files([path.name for path in folder.glob("*") if not path.is_dir()])
+    if any((folder / name).resolve() == Path(source).resolve() for name in names):
+        raise ValueError(
+            f"{source} would have to be deleted, or some runtimes would read it and not the mock "
+            "beside it. Choose another folder, or move the file out of this one."
+        )
+    return names
+
+
+def _check_folder(folder: Path, others: list[str], tokenizer: Any, force: bool) -> None:
     """Refuses to replace a tokenizer unless forced, and says what would suffer."""
     from ..storage.folders import replaced_names
     from ..storage.saving import CONFIG_FILE
 
     present = {path.name for path in folder.iterdir()} if folder.is_dir() else set()
-    at_risk = replaced_names(folder) | present.intersection(_OTHER_TOKENIZERS)
+    at_risk = replaced_names(folder) | set(others)
     has_model = bool(at_risk) and any(name.lower().endswith(_WEIGHTS) for name in present)
     config = (folder / CONFIG_FILE).read_bytes() if CONFIG_FILE in present else b""
 
@@ -102,7 +119,8 @@ def _check_folder(folder: Path, tokenizer: Any, force: bool) -> None:
     if at_risk and not force:
         first = min(at_risk, key=lambda name: (name.endswith(".py"), name))
         held = "holds model weights and their tokenizer" if has_model else f"already has {first}"
-        remedy = "Choose another folder, or pass --force to overwrite."
+        deletes = f", which deletes {', '.join(others)}" if others else ""
+        remedy = f"Choose another folder, or pass --force to overwrite{deletes}."
         raise FileExistsError(". ".join([f"{folder} {held}", *harms, remedy]))
     for harm in harms:
         note(f"warning: {harm}.")

@@ -17,6 +17,7 @@ from ..storage.hub import http_status
 from ..storage.saving import CONFIG_FILE
 from ..storage.settings import MANIFEST
 from ..support.internals import NONE_IF_MISSING
+from .origin import describe_source, passed_on
 from .whole_files import open_whole_file
 
 _OF_A_TOKENIZER = re.compile(r"token|vocab|tekken|^config\.json$|\.model$")
@@ -62,11 +63,18 @@ def open_source(name: str, revision: str | None = None, trust_remote_code: bool 
 def open_mock(
     name: str, revision: str | None = None, trust_remote_code: bool = False, **options: Any
 ) -> GreedyTokenizerFast:
+    """The source's mock, which remembers where its vocabulary is from."""
     if Path(name).is_file():
-        return GreedyTokenizerFast.from_vocab_file(name, **options)
-    return GreedyTokenizerFast.mock_tokenizer(
-        open_source(name, revision, trust_remote_code), **options
-    )
+        source, mock = None, GreedyTokenizerFast.from_vocab_file(name, **options)
+    else:
+        source = open_source(name, revision, trust_remote_code)
+        mock = GreedyTokenizerFast.mock_tokenizer(source, **options)
+    facts = describe_source(name, revision)
+    if isinstance(source, GreedyTokenizerFast) and source.origin:
+        mock.origin = passed_on(mock.origin, facts)
+    else:
+        mock.origin = (mock.origin or {}) | facts or None
+    return mock
 
 
 def open_as_is(name: str, revision: str | None = None, trust_remote_code: bool = False) -> Any:

@@ -1,1 +1,1 @@
-"""Publishes a list of repos: check the list, build each repo, try it, upload it."""
+"""Publishes tokenizers to the Hub: check what is asked, build each repo, try it, upload it."""

@@ -11,13 +11,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..opening.origin import ask_hub
 from ..opening.tokenizer import open_mock
 from ..storage.files import replace_files
 from ..storage.pushing import CARD_FILE
 from ..storage.saving import saved_files
 from .card import EXAMPLE, render_card
 from .config import Entry
-from .origin import Origin
 
 _TEXTS = (EXAMPLE, " def f(x):\n\treturn x  # 1234\r\n", "Ünïcödé, 你好, мир, नमस्ते 🦩", "")
 _LOAD = """
@@ -31,17 +31,23 @@ print(json.dumps([tokenizer(texts).input_ids for tokenizer in loaded]))
 """
 
 
-def build_repo(repo_id: str, entry: Entry, origin: Origin) -> dict[str, bytes]:
+def make_tokenizer(entry: Entry) -> Any:
     options = entry.model_dump(include={"chat_template"}, exclude_none=True)
     options |= entry.mock.model_dump() | entry.tokens.model_dump(exclude_none=True)
-    tokenizer = open_mock(entry.source, origin.commit, entry.trust_remote_code, **options)
+    tokenizer = open_mock(entry.source, entry.revision, entry.trust_remote_code, **options)
+    origin = tokenizer.origin or {}
+    if "commit" in origin and "restricted" not in origin:  # as of a mock that was saved offline
+        tokenizer.origin = origin | ask_hub(origin["name"], origin["commit"])
+    return tokenizer
+
+
+def build_repo(repo_id: str, entry: Entry, tokenizer: Any) -> dict[str, bytes]:
     own_words = tokenizer.decode(range(len(tokenizer))[-200:][:8], skip_special_tokens=True)
     candidates = (*_TEXTS, own_words, *tokenizer.all_special_tokens[:20])
     texts = [text for text in candidates if _can_encode(tokenizer, text)]
     files = saved_files(tokenizer)
-    files[CARD_FILE] = render_card(
-        repo_id, entry, origin, tokenizer, max(texts, key=lambda t: (t == EXAMPLE, len(t)))
-    ).encode()
+    example = EXAMPLE if EXAMPLE in texts else max(texts, key=len)
+    files[CARD_FILE] = render_card(repo_id, entry, tokenizer, example).encode()
     _try_loading(files, texts, tokenizer(texts).input_ids)
     return files
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from huggingface_hub import ModelCard, ModelCardData
 
+from ..opening.origin import license_in
 from ..sources.retiring import named_retired_tokens
 from ..support.terminal import visible
 from ..version import __version__
 from .config import Entry
-from .origin import Origin
 
 SIGNATURE = "<!-- Published by greedy-tokenizer, which rewrites this file. -->"
 EXAMPLE = "Greedy tokenizers take the longest match."
@@ -37,15 +37,19 @@ def _prose(text: str) -> str:
     return "\n".join(_MARKUP.sub(r"\\\g<0>", line) for line in lines)
 
 
-def render_card(repo_id: str, entry: Entry, origin: Origin, tokenizer: Any, example: str) -> str:
-    own_license = entry.license not in (None, origin.license.get("license"))
-    license_keys: dict[str, Any] = {"license": entry.license} if own_license else origin.license
+def render_card(repo_id: str, entry: Entry, tokenizer: Any, example: str) -> str:
+    origin = tokenizer.origin or {}
+    # A saved origin may have been edited, and no key but these may get into the card's metadata.
+    license_keys = license_in(origin.get("license", {}))
+    own_license = entry.license not in (None, license_keys.get("license"))
+    if own_license:
+        license_keys = {"license": entry.license}
     tokens = repr(tokenizer.tokenize(example))
-    roles = {
-        role: token
+    roles = [
+        (role, token, getattr(tokenizer, f"{role}_id"))
         for role, token in tokenizer.special_tokens_map.items()
         if isinstance(token, str)
-    }
+    ]
     # Values are passed to the template and never become part of it, so Jinja in them stays text.
     card = ModelCard.from_template(
         ModelCardData(
@@ -59,13 +63,10 @@ def render_card(repo_id: str, entry: Entry, origin: Origin, tokenizer: Any, exam
         repo_id=repo_id,
         description=_prose(entry.description),
         origin=origin,
-        ids_differ=tokenizer.ids_differ_from_source,
+        own_license=own_license and entry.license,
         retired=named_retired_tokens(tokenizer, quote=_code),
         size=f"{len(tokenizer):,}",
-        special_tokens=[
-            (role, token, tokenizer.convert_tokens_to_ids(token)) for role, token in roles.items()
-        ],
-        options=entry.mock.model_dump(exclude_defaults=True),
+        special_tokens=roles,
         example=repr(example),
         tokens=tokens,
         ids=tokenizer.encode(example),

@@ -1,6 +1,7 @@
-"""The list of repos to publish."""
+"""What to publish: the entries of a TOML list, or the one that a command line describes."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -8,6 +9,7 @@ from huggingface_hub.utils import validate_repo_id
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from ..opening.chat_template import read_chat_template
+from ..opening.tokenizer import open_greedy
 from ..storage.files import read_text
 
 
@@ -64,16 +66,26 @@ class Entry(_Table):
     def name(self) -> str:
         return self.id.rpartition("/")[2]
 
-    @property
-    def is_local(self) -> bool:
-        return Path(self.source).is_absolute()  # as `read_entries` leaves it
-
 
 _INNER_TABLES: dict[str, type[_Table]] = {"mock": MockOptions, "tokens": TokenOverrides}
 _FILE_ENDINGS = (".txt", ".json", ".model", ".tiktoken")
 
 
-def read_entries(path: Path) -> list[Entry]:
+def entry_for_folder(folder: Path, repo_id: str, keys: dict[str, Any]) -> Entry:
+    if not folder.exists():
+        raise FileNotFoundError(f"there is no folder {folder}")
+    try:
+        entry = Entry(id=repo_id, source=str(folder), **keys)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = "REPO_ID" if problem["loc"] == ("id",) else f"--{problem['loc'][0]}"
+        raise ValueError(f"{name}: {problem['msg'].removeprefix('Value error, ')}") from None
+    # A list asks for mocks, but whoever names a folder expects the repo to give that folder's ids.
+    open_greedy(entry.source, None, False)
+    return entry
+
+
+def read_entries(path: Path, only: Sequence[str] = ()) -> list[Entry]:
     """Reports all mistakes at once. Local sources and templates are relative to the file."""
     try:
         document = tomllib.loads(read_text(path))
@@ -102,7 +114,12 @@ def read_entries(path: Path) -> list[Entry]:
         mistakes += [f"{label}, key {key!r}: {problem}" for key, problem in problems]
     if mistakes:
         raise ValueError(f"{path}: {'; '.join(mistakes)}")
-    return entries
+    for name in only:
+        if not any(name in (entry.id, entry.name) for entry in entries):
+            raise ValueError(
+                f"no entry is called {name}; there are {', '.join(e.id for e in entries)}"
+            )
+    return [entry for entry in entries if not only or {entry.id, entry.name} & set(only)]
 
 
 def _problem(keys: tuple[int | str, ...], kind: str, message: str) -> tuple[str, str]:

@@ -1,21 +1,19 @@
-"""Publishes each repo of a list, and goes on when one fails."""
+"""Publishes each repo, and goes on when one fails."""
 
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 
 from huggingface_hub import HfApi, get_token
 from huggingface_hub.utils import validate_repo_id
 
-from ..storage.folders import save_folder
+from ..storage.folders import other_tokenizer_files, save_folder
 from ..storage.hub import causes, http_status
 from ..storage.pushing import CARD_FILE
 from ..support.terminal import one_line
-from .build import build_repo
+from .build import build_repo, make_tokenizer
 from .card import SIGNATURE
-from .config import Entry, read_entries
-from .origin import origin_of
-from .upload import check_allowed, look_at, upload
+from .config import Entry
+from .upload import check_replaceable, check_visibility, look_at, upload
 
 _AGAIN = "Run the command again to finish."
 _ADVICE = {
@@ -25,17 +23,10 @@ _ADVICE = {
 }
 
 
-def publish_list(
-    config: Path,
-    *,
-    only: Sequence[str] = (),
-    namespace: str | None = None,
-    dry_run: Path | None = None,
-    create_pr: bool = False,
-    force: bool = False,
+def publish_all(
+    entries: list[Entry], namespace: str | None, dry_run: Path | None, create_pr: bool, force: bool
 ) -> int:
     """Prints the outcome for each repo, and returns the exit code."""
-    entries = _chosen(read_entries(config), only)
     api = HfApi()
     if namespace:
         validate_repo_id(f"{namespace}/name")
@@ -55,34 +46,30 @@ def publish_list(
             if dry_run is None:
                 outcome = _publish(api, repo_id, entry, create_pr, force)
             else:
-                outcome = _write(api, repo_id, entry, dry_run / entry.name, force)
-            print(one_line(f"{repo_id}: {outcome}"), flush=True)
+                outcome = _write(repo_id, entry, dry_run / entry.name, force)
         except Exception as error:
             failures += 1
             print(one_line(f"{repo_id}: failed: {_described(error)}"), file=sys.stderr)
+        else:
+            print(one_line(f"{repo_id}: {outcome}"), flush=True)
     return 1 if failures else 0
 
 
-def _chosen(entries: list[Entry], names: Sequence[str]) -> list[Entry]:
-    for name in names:
-        if not any(name in (entry.id, entry.name) for entry in entries):
-            raise ValueError(
-                f"no entry is called {name}; there are {', '.join(e.id for e in entries)}"
-            )
-    return [entry for entry in entries if not names or {entry.id, entry.name} & set(names)]
-
-
 def _publish(api: HfApi, repo_id: str, entry: Entry, create_pr: bool, force: bool) -> str:
-    origin, target = origin_of(entry, api), look_at(api, repo_id)
-    check_allowed(target, entry, origin, may_replace=force or create_pr)
-    return upload(api, target, entry, build_repo(repo_id, entry, origin), create_pr)
+    target = look_at(api, repo_id)
+    if not (force or create_pr):
+        check_replaceable(target)
+    tokenizer = make_tokenizer(entry)
+    check_visibility(target, entry, tokenizer.origin or {})
+    return upload(api, target, entry, build_repo(repo_id, entry, tokenizer), create_pr)
 
 
-def _write(api: HfApi, repo_id: str, entry: Entry, folder: Path, force: bool) -> str:
-    if not force and not _is_empty_or_ours(folder):
+def _write(repo_id: str, entry: Entry, folder: Path, force: bool) -> str:
+    others = other_tokenizer_files([path.name for path in folder.glob("*") if path.is_file()])
+    if not force and (others or not _is_empty_or_ours(folder)):
         raise FileExistsError(f"{folder} holds other files. Choose another DIR, or pass --force.")
-    save_folder(folder, build_repo(repo_id, entry, origin_of(entry, api)))
-    return f"wrote {folder}"
+    save_folder(folder, build_repo(repo_id, entry, make_tokenizer(entry)), also_delete=others)
+    return f"wrote {folder}" + (f", without {', '.join(others)}" if others else "")
 
 
 def _is_empty_or_ours(folder: Path) -> bool:

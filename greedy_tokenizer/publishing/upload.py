@@ -1,16 +1,18 @@
 """Decides whether a repo may be written to, and makes its one commit."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import HfApi
 from huggingface_hub.errors import RepositoryNotFoundError
 
+from ..storage.folders import other_tokenizer_files
 from ..storage.hub import commit_files
 from ..storage.pushing import CARD_FILE
 from .card import SIGNATURE
 from .config import Entry
-from .origin import Origin
 
 
 @dataclass(frozen=True)
@@ -37,22 +39,29 @@ def look_at(api: HfApi, repo_id: str) -> Target:
     return Target(repo_id, info.sha, files, bool(info.private), is_ours)
 
 
-def check_allowed(target: Target, entry: Entry, origin: Origin, may_replace: bool) -> None:
-    if not target.is_ours and not may_replace:
+def check_replaceable(target: Target) -> None:
+    others = ", ".join(other_tokenizer_files(target.files))
+    if others or not target.is_ours:
+        problem = "has another tokenizer" if target.is_ours else "this command did not publish it"
         raise ValueError(
-            "the repo exists, and this command did not publish it. Choose another id, or pass "
-            "--create-pr to propose a new tokenizer for it, or --force to replace its tokenizer."
+            f"the repo exists, and {problem}. Choose another id, or pass --create-pr to propose a "
+            "new tokenizer for it, or --force to replace its tokenizer."
+            + (f" Both delete {others}, or some runtimes would go on reading that." * bool(others))
         )
-    if target.is_private is False and entry.visibility != "public":
-        if entry.visibility == "private":
-            raise ValueError(
-                'the entry says "private", but the repo is public. Change one of them.'
-            )
-        if origin.is_restricted:
-            raise ValueError(
-                "the source is gated or private, and the repo is public. If that is what you "
-                'want, say visibility = "public".'
-            )
+
+
+def check_visibility(target: Target, entry: Entry, origin: Mapping[str, Any]) -> None:
+    if target.is_private is not False or entry.visibility == "public":
+        return
+    if entry.visibility == "private":
+        raise ValueError('you asked for "private", but the repo is public. Change one of them.')
+    # Only a source on the Hub has a commit. It counts as restricted until the Hub says otherwise.
+    if origin.get("restricted", "commit" in origin):
+        cause = "is" if "restricted" in origin else "cannot be looked up, so it may be"
+        raise ValueError(
+            f"the source {cause} gated or private, and the repo is public. If that is what you "
+            'want, pass --public or, in a list, say visibility = "public".'
+        )
 
 
 def upload(
@@ -60,15 +69,17 @@ def upload(
 ) -> str:
     """Returns what to tell the user."""
     if target.is_private is None:
-        # Without `exist_ok`: a repo that we could not see has not been checked.
+        # No `exist_ok`: if the repo does exist, it was hidden from our checks, so this must fail.
         api.create_repo(target.id, private=entry.visibility != "public")
     if not target.is_ours:
         files = {name: content for name, content in files.items() if name != CARD_FILE}
+    others = other_tokenizer_files(target.files)
     commit = commit_files(
         api,
         target.id,
         files,
         target.files,
+        also_delete=others,
         commit_message="Publish the greedy tokenizer",
         create_pr=create_pr,
         parent_commit=target.commit,
@@ -81,4 +92,6 @@ def upload(
         )
     still_private = target.is_private and entry.visibility == "public"
     remark = " (still private: change that in the repo's settings)" if still_private else ""
+    if others:
+        remark += f" (without the earlier tokenizer's {', '.join(others)})"
     return f"{outcome} revision={commit.oid}{remark}"

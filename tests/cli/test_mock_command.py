@@ -102,3 +102,28 @@ def test_whispers_tokenizer_is_not_replaced_in_silence(command, letters, tmp_pat
 def test_a_greedy_folder_has_no_word_boundaries_to_keep(command, gpt2, tmp_path):
     gpt2.save_pretrained(tmp_path)
     assert "greedy" in command("mock", tmp_path, tmp_path / "out", "--keep-word-boundaries").error
+
+
+def test_another_tokenizers_files_go_with_it(command, letters, tmp_path):
+    go = ["merges.txt", "tekken.json", "tokenizer.model.v3", "vocab.json"]
+    stay = ["consolidated.safetensors", "rwkv_vocab_v20230424.txt"]
+    for name in go + stay:
+        (tmp_path / name).write_text('["a"]')
+    assert f"deletes {', '.join(go)}" in command("mock", letters, tmp_path).error
+    assert "move the file" in command("mock", tmp_path / "vocab.json", tmp_path, "--force").error
+    assert all((tmp_path / name).exists() for name in go)
+    assert ", ".join(go) in command("mock", letters, tmp_path, "--force").out
+    assert [name for name in go + stay if (tmp_path / name).exists()] == stay
+
+
+def test_offline_the_commit_is_from_the_cache(command, tmp_path, monkeypatch):
+    assert command("mock", real.GPT2, tmp_path / "online").code == 0
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert command("mock", real.GPT2, tmp_path / "offline").code == 0
+    online, offline = (
+        GreedyTokenizerFast.from_pretrained(tmp_path / name).origin
+        for name in ("online", "offline")
+    )
+    assert (online["license"], online["restricted"]) == ({"license": "mit"}, False)
+    assert (offline["name"], offline["commit"]) == (real.GPT2, online["commit"])
+    assert "restricted" not in offline

@@ -109,8 +109,8 @@ def test_a_dry_run_needs_no_login_and_keeps_odd_tokens_as_text(hub, publish, tmp
     card = ModelCard.load(tmp_path / "dry/two/README.md")
     assert card.data.license == "mit"
     assert "``{{ 7*7 }}`\\n---\\n# <b>``" in card.text
-    assert "The source states no licence" in card.text
-    assert "ids differ" not in card.text
+    assert "as its publisher gives it: `mit`" in card.text
+    assert "source" not in card.text  # of a file, nothing is known but its name
     loaded = AutoTokenizer.from_pretrained(tmp_path / "dry/two", trust_remote_code=False)
     assert loaded.eos_token == token
     assert str(loaded.encode(build.EXAMPLE)) in card.text
@@ -142,6 +142,110 @@ def test_the_card_says_what_differs_from_the_source(hub, publish):
     assert f"`assis` (id {real.source('smollm2').vocab['assis']})" in one
     assert "Retired" not in two
     assert "`retire_tokens=False`" in two
+
+
+MAIN = "import sys; from greedy_tokenizer.cli.app import main; sys.exit(main())"
+
+
+def card_of(hub, name):
+    return hub.repos[f"{USER}/{name}"].files["README.md"].decode().replace(f"/{name}", "/NAME")
+
+
+def test_a_saved_mock_gets_the_card_of_its_source(hub, publish, client):
+    add_source(hub, "lab/chat", real.HUB["smollm2"], card={"license": "apache-2.0"})
+    options = "mock = { keep_word_boundaries = true, retire_tokens = false }"
+    assert publish(f'[[repo]]\nid = "direct"\nsource = "lab/chat"\n{options}').returncode == 0
+    flags = "--keep-word-boundaries", "--no-retire-tokens"
+    assert client(MAIN, "mock", "lab/chat", "saved", *flags).returncode == 0
+    assert client(QUICK, "saved", "folder").returncode == 0
+    assert publish(f'[[repo]]\nid = "again"\nsource = "{USER}/folder"').returncode == 0
+    card = card_of(hub, "direct")
+    assert card == card_of(hub, "folder") == card_of(hub, "again")
+    for fact in "ids differ", hub.repos["lab/chat"].sha, "license: apache-2.0", "boundaries=True":
+        assert fact in card
+    assert hub.repos[f"{USER}/folder"].private
+
+
+@pytest.mark.parametrize("is_offline", [False, True])
+def test_a_saved_mock_of_a_gated_source_stays_protected(hub, client, is_offline):
+    add_source(hub, "lab/gated", real.HUB["bert"], gated=True, card={"license": "mit"})
+    repo = hub.repos[f"{USER}/open"] = Repo()
+    hub.faults = {"/api/models/lab/gated/revision": 403} if is_offline else {}
+    assert client(MAIN, "mock", "lab/gated", "saved").returncode == 0
+    assert "gated or private" in client(QUICK, "saved", "open").stderr
+    hub.faults = {}
+    assert "the source is gated or private" in client(QUICK, "saved", "open").stderr
+    assert repo.commits == 0
+    assert client(QUICK, "saved", "open", "--public").returncode == 0
+    for fact in "splits text as its source does", hub.repos["lab/gated"].sha, "license: mit":
+        assert fact in card_of(hub, "open")
+
+
+@pytest.fixture
+def dry_card(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(build, "_try_loading", lambda *arguments: None)
+
+    def card(folder, *options):
+        outcome = command("publish", folder, "me/x", "--dry-run", tmp_path / "dry", *options)
+        assert outcome.code == 0, outcome.err
+        return ModelCard.load(tmp_path / "dry/x/README.md")
+
+    return card
+
+
+def test_a_local_sources_licence_is_from_its_card(command, dry_card, tmp_path):
+    real.source("gpt2").save_pretrained(tmp_path / "model")
+    command("mock", tmp_path / "model", tmp_path / "unknown", "--pad-token", "§")
+    text = dry_card(tmp_path / "unknown").text
+    assert "ids differ" in text
+    assert "licence" not in text
+    assert f"`pad_token` is `§`, id {real.source('gpt2').encode('§')[0]}\n" in text
+
+    (tmp_path / "model/README.md").write_bytes(b"\xef\xbb\xbf---\r\nlicense: mit\r\n---\r\n")
+    command("mock", tmp_path / "model", tmp_path / "known")
+    card = dry_card(tmp_path / "known")
+    assert (card.data.license, "The source's licence: `mit`" in card.text) == ("mit", True)
+    assert not any(str(tmp_path) in p.read_text() for p in (tmp_path / "dry/x").iterdir())
+
+
+@pytest.mark.parametrize("origin", [None, {"kind": "trained"}])
+def test_a_card_speaks_of_no_source_where_none_is_known(dry_card, tmp_path, origin):
+    GreedyTokenizerFast(vocab=["a", "ab"], origin=origin).save_pretrained(tmp_path / "saved")
+    card = dry_card(tmp_path / "saved", "--license", "MIT", "--description", "Mine.")
+    assert (card.data.license, "Mine." in card.text) == ("mit", True)
+    assert "source" not in card.text.lower()
+    assert ("was trained" in card.text) == bool(origin)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (".", "a REPO_ID has to follow"),
+        ("missing me/x", "no folder missing"),
+        (". a/b/c", "REPO_ID: Repo id must be"),
+        (". x --license a/b", "--license"),
+        (". x --only x", "only a LIST takes --only"),
+        ("repos.toml x", "takes no REPO_ID"),
+        ("repos.toml --public", "set the visibility"),
+        ("bpe x", "bpe is not a greedy tokenizer"),
+    ],
+)
+def test_mistakes_in_publishing_a_folder(command, tmp_path, monkeypatch, arguments, cause):
+    monkeypatch.chdir(tmp_path)
+    if "bpe" in arguments:
+        real.source("gpt2").save_pretrained("bpe")
+    assert cause in command("publish", *arguments.split(), "--dry-run", "dry").error
+
+
+def test_another_tokenizers_files_go_with_it(hub, publish):
+    stay = {"consolidated.safetensors": b"weights", "rwkv_vocab_v20230424.txt": b"1 'a' 1"}
+    go = dict.fromkeys(["merges.txt", "tekken.json", "tokenizer.model.v3", "vocab.json"], b"old")
+    repo = hub.repos[f"{USER}/one"] = Repo(stay | go)
+    assert ", ".join(go) in publish(TWO, "--only", "one").stderr
+    for flag in "--create-pr", "--force":
+        assert ", ".join(go) in publish(TWO, "--only", "one", flag).stdout
+    for files in repo.files, *repo.pull_requests:
+        assert files.keys() & (stay | go).keys() == stay.keys()
 
 
 def test_the_examples_of_the_card_run(hub, publish, client):
@@ -202,7 +306,7 @@ def test_a_restricted_source_becomes_public_only_by_the_word(hub, publish):
         "".join(f'[[repo]]\nid = "{n}"\nsource = "lab/gated"\n{w}\n' for n, w in words.items())
     )
     assert "a: failed: the source is gated or private" in child.stderr
-    assert 'b: failed: the entry says "private"' in child.stderr
+    assert 'b: failed: you asked for "private"' in child.stderr
     repos = [hub.repos[f"{USER}/{name}"] for name in words]
     assert [(repo.commits, repo.private) for repo in repos] == [
         (0, False),

@@ -1,0 +1,65 @@
+"""Finds a source's name, commit and licence, and whether it is gated or private.
+
+They go into `tokenizer.origin`, which is saved with a mock. A key is absent if it is not known.
+"""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from huggingface_hub import metadata_load, model_info, try_to_load_from_cache
+
+_LICENSE_KEYS = "license", "license_name", "license_link"
+_READ_FIRST = "tokenizer_config.json", "config.json", "tokenizer.json"
+_HUB_SECONDS = 10
+
+
+def describe_source(name: str, revision: str | None) -> dict[str, Any]:
+    """Of a source that has just been opened. It never has a path, which a card would publish."""
+    path = Path(name)
+    if path.is_file():
+        return {"name": path.name}
+    if path.is_dir():
+        return _license_of_card(path / "README.md")
+    # The cache has the commit that was read, also offline: .../snapshots/COMMIT/config.json
+    cached = (try_to_load_from_cache(name, file, revision=revision) for file in _READ_FIRST)
+    snapshot = next((Path(file).parent for file in cached if isinstance(file, str)), None)
+    if snapshot is None:
+        return {"name": name} | ask_hub(name, revision)
+    known = {"name": name, "commit": snapshot.name} | _license_of_card(snapshot / "README.md")
+    return known | ask_hub(name, snapshot.name)
+
+
+def ask_hub(name: str, revision: str | None) -> dict[str, Any]:
+    """Empty if the Hub does not answer."""
+    try:
+        info = model_info(name, revision=revision, timeout=_HUB_SECONDS)
+    except Exception:  # of an HTTP library that differs between the client's versions
+        return {}
+    return {
+        "name": info.id,
+        "commit": info.sha,
+        "restricted": bool(info.private or info.gated),
+        "license": license_in(info.card_data.to_dict() if info.card_data else {}),
+    }
+
+
+def passed_on(origin: Mapping[str, Any], holder: Mapping[str, Any]) -> dict[str, Any]:
+    """The origin of a greedy tokenizer that was saved earlier, in the folder or repo `holder`."""
+    result = dict(origin)
+    if holder.get("license") and not origin.get("license"):
+        result["license"] = holder["license"]
+    if holder.get("restricted"):
+        result["restricted"] = True
+    return result
+
+
+def _license_of_card(card: Path) -> dict[str, Any]:
+    with suppress(Exception):  # a missing or broken card is no reason not to mock
+        return {"license": license_in(metadata_load(card) or {})}
+    return {}
+
+
+def license_in(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: metadata[key] for key in _LICENSE_KEYS if metadata.get(key)}
