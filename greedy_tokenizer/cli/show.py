@@ -45,21 +45,27 @@ def show(
     tokenizer = open_as_is(source, revision, trust_remote_code)
     data = sys.stdin.buffer.read() if text == "-" else os.fsencode(text)
     text = decode_text(data, "standard input" if text == "-" else "TEXT")
-    if only_ids:
-        text = data.decode()  # with any BOM, so that `decode` gives the same bytes back
+    if only_ids:  # with any BOM, so that `decode` gives the same bytes back
+        return _print_ids(tokenizer, data.decode(), not no_special_tokens)
     ids = tokenizer.encode(text, add_special_tokens=not no_special_tokens)
-    if only_ids:
-        _print_ids(ids)
-    elif as_json:
+    if as_json:
         print(json.dumps({"ids": ids, "tokens": tokenizer.convert_ids_to_tokens(ids)}))
     else:
         _print_tokens(tokenizer, ids)
         print(f"{len(ids):,} tokens, {len(text.encode()):,} bytes")
 
 
-def _print_ids(ids: list[int]) -> None:
-    written = {token_id: str(token_id) for token_id in set(ids)}
-    write_exactly(" ".join(map(written.__getitem__, ids)) + "\n")
+def _print_ids(tokenizer: Any, text: str, add_special_tokens: bool) -> None:
+    """With NumPy, as a Python object for each id would take several times as long as encoding."""
+    import numpy as np
+
+    if hasattr(tokenizer, "encode_arrays"):
+        ids, _ = tokenizer.encode_arrays([text], add_special_tokens)
+    else:
+        ids = np.array(tokenizer.encode(text, add_special_tokens=add_special_tokens), int)
+    # The items of this array have one width, and NumPy pads the shorter ones with NUL.
+    written = np.array([b"%d " % token_id for token_id in range(ids.max(initial=0) + 1)])
+    write_exactly(written[ids].tobytes().translate(None, b"\0").decode().rstrip() + "\n")
 
 
 def _print_tokens(tokenizer: Any, ids: list[int]) -> None:

@@ -57,7 +57,8 @@ def passed_on(origin: Mapping[str, Any], holder: Mapping[str, Any]) -> dict[str,
 
 def _license_of_card(card: Path) -> dict[str, Any]:
     with suppress(Exception):  # a missing or broken card is no reason not to mock
-        return {"license": license_in(metadata_load(card) or {})}
+        if metadata := metadata_load(card):
+            return {"license": license_in(metadata)}
     return {}
 
 

@@ -64,7 +64,7 @@ def open_mock(
     name: str, revision: str | None = None, trust_remote_code: bool = False, **options: Any
 ) -> GreedyTokenizerFast:
     """The source's mock, which remembers where its vocabulary is from."""
-    if Path(name).is_file():
+    if _is_file(name, revision):
         source, mock = None, GreedyTokenizerFast.from_vocab_file(name, **options)
     else:
         source = open_source(name, revision, trust_remote_code)
@@ -79,7 +79,7 @@ def open_mock(
 
 def open_as_is(name: str, revision: str | None = None, trust_remote_code: bool = False) -> Any:
     """Any tokenizer, with its own ids. A file that only lists tokens is a greedy tokenizer."""
-    if not Path(name).is_file():
+    if not _is_file(name, revision):
         return open_source(name, revision, trust_remote_code)
     if whole := open_whole_file(Path(name)):
         return whole
@@ -94,7 +94,7 @@ def open_as_is(name: str, revision: str | None = None, trust_remote_code: bool =
 
 def open_greedy(name: str, revision: str | None, trust_remote_code: bool) -> GreedyTokenizerFast:
     """The tokenizer in our class, if that gives its own ids, as it does for WordPiece."""
-    if Path(name).is_file():
+    if _is_file(name, revision):
         tokenizer = GreedyTokenizerFast.from_vocab_file(name)
     elif isinstance(source := open_source(name, revision, trust_remote_code), GreedyTokenizerFast):
         return source
@@ -103,6 +103,12 @@ def open_greedy(name: str, revision: str | None, trust_remote_code: bool) -> Gre
     if tokenizer.ids_differ_from_source or _has_merges_beside(Path(name)):
         raise ValueError(f"{name} is not a greedy tokenizer. {_MOCK_FIRST}")
     return tokenizer
+
+
+def _is_file(name: str, revision: str | None) -> bool:
+    if revision is not None and os.path.exists(name):
+        raise ValueError(f"only a repo on the Hub has a revision, and {name} is on this machine")
+    return os.path.isfile(name)
 
 
 def _has_merges_beside(path: Path) -> bool:

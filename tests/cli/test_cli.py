@@ -28,6 +28,7 @@ def test_errors_are_one_line(command, tmp_path):
     (tmp_path / "empty").mkdir()
     assert "has no tokenizer_config.json" in command("show", tmp_path / "empty", "a").error
     assert "cannot encode 'c'" in command("show", tmp_path / "ab.json", "abc").error
+    assert "only a repo on the Hub" in command("show", tmp_path, "a", "--revision", "v1").error
     assert "Missing argument" in command("mock").error
     assert not (tmp_path / "out").exists()
 
