@@ -33,13 +33,14 @@ def _behind_lead_in(texts: Texts) -> Texts:
 class Encoder:
     def __init__(self, pipeline: Pipeline, toolkit: Toolkit) -> None:
         definition, self._pipeline, self._toolkit = pipeline.definition, pipeline, toolkit
-        self._lexicon = lexicon_of(definition)
-        self.matcher = self._lexicon.matcher(toolkit.matcher)
-        self.safe_cuts = SafeCuts(pipeline, self._lexicon, self._stream_of, self._finder)
+        self.lexicon = lexicon_of(definition)
+        self.matcher = self.lexicon.matcher(toolkit.matcher)
+        self.safe_cuts = SafeCuts(pipeline, self.lexicon, self._bytes_of, self._finder)
+        self._lead_in_sizes: dict[tuple[bool, bool, bool], int] = {}
         triggers = pipeline.triggers
         self._has_trigger = None if triggers is None else self._finder(triggers)
-        self._knows_all_text = self._lexicon.covers_all_text
-        self._whole_words = self._lexicon.words.kind in ("prefix", "whole")
+        self._knows_all_text = self.lexicon.covers_all_text
+        self._whole_words = self.lexicon.words.kind in ("prefix", "whole")
         self._unknown_id = definition.unknown_id
         if definition.drops_unknown or self._unknown_id is None:
             self._unknown_id = UNKNOWN_IS_DROPPED if definition.drops_unknown else UNKNOWN_IS_ERROR
@@ -58,7 +59,7 @@ class Encoder:
     @cached_property
     def _key_sizes(self) -> Ids:
         """By id: the size of its key without the flag `STARTS_WORD`, and of the one with it."""
-        keys = self._lexicon.keys
+        keys = self.lexicon.keys
         is_first, ids = np.divmod(np.fromiter(keys.values(), np.int64), STARTS_WORD)
         sizes = np.zeros(2 * len(self._pipeline.definition.tokens), np.int32)
         is_token = ids < BOUNDARY_ID
@@ -130,51 +131,64 @@ class Encoder:
         stream = self._joined(texts, self._pipeline.prefixes)
         return None if self._has_trigger(stream) else stream
 
-    def _stream(self, texts: Texts, continues: bool, split: bool, places: bool) -> Stream:
-        pipeline, texts = self._pipeline, _behind_lead_in(texts) if continues else texts
+    def _stream(self, texts: Texts, split: bool, places: bool, may_be_plain: bool = True) -> Stream:
+        pipeline = self._pipeline
         # Origins follow from counting characters, unless several texts may have got a prefix.
         counts = not pipeline.has_words and (len(texts) == 1 or not pipeline.prefixes)
-        plain = self._plain_stream(texts) if counts or not places else None
+        plain = self._plain_stream(texts) if may_be_plain and (counts or not places) else None
+        if plain is None and places:
+            return self.writer.write(self._joined(texts), split, True)
         if plain is None:
-            stream = self.writer.write(self._joined(texts), split, places)
-        elif places:
-            prefix = len(plain) - len(self._joined(texts)) if pipeline.prefixes else 0
-            stream = Stream(plain, origins=self._toolkit.origins_of(plain, prefix))
-        else:
-            stream = Stream(plain)
-        if not continues:
-            return stream
-        lead = None if plain is None else self._plain_stream([LEAD_IN])
-        lead = lead or self.writer.write(self._joined([LEAD_IN]), split, places).data
-        size = len(lead) - _CLOSING
-        return stream._replace(data=memoryview(stream.data)[size:], origins=stream.origins[size:])
+            return self.writer.write_for_ids(self._joined(texts), split)
+        if not places:
+            return Stream(plain, is_plain=True)
+        prefix = len(plain) - len(self._joined(texts)) if pipeline.prefixes else 0
+        return Stream(plain, origins=self._toolkit.origins_of(plain, prefix), is_plain=True)
 
-    def _stream_of(self, text: str) -> bytes:
-        return bytes(self._stream([text], False, False, False).data[:-_CLOSING])
+    def _stream_after_cut(self, texts: Texts, split: bool, places: bool) -> Stream:
+        stream = self._stream(_behind_lead_in(texts), split, places)
+        if (key := (split, places, stream.is_plain)) not in self._lead_in_sizes:
+            self._lead_in_sizes[key] = len(self._stream([LEAD_IN], *key).data) - _CLOSING
+        size = self._lead_in_sizes[key]
+        data = memoryview(stream.data) if isinstance(stream.data, bytes) else stream.data
+        return stream._replace(data=data[size:], origins=stream.origins[size:])
+
+    def stream_of(self, texts: Texts, split_special_tokens: bool) -> Stream:
+        """The matcher's input, in the form that has a boundary byte before each word."""
+        if (plain := self._plain_stream(texts)) is not None:
+            return Stream(plain, is_plain=True)
+        return self.writer.write(self._joined(texts), split_special_tokens, False)
+
+    def _bytes_of(self, text: str) -> bytes:
+        return bytes(self.stream_of([text], False).data[:-_CLOSING])
+
+    def ids_of(self, stream: Stream, texts: int = 1) -> Ids:
+        return self._matched(stream, texts, False).ids
 
     def encode_here(self, job: Job, split_special_tokens: bool, places: bool) -> Encoded:
         """Encode one job on this thread."""
         texts = job.own_texts()
         if not texts:
             return Encoded(NO_NUMBERS.copy(), np.zeros(1, np.int64), _NOWHERE)
-        stream = self._stream(texts, job.continues, split_special_tokens, places)
-        ids, starts = self.matcher.match(stream.data, len(texts))
+        write = self._stream_after_cut if job.continues else self._stream
+        encoded = self._matched(write(texts, split_special_tokens, places), len(texts), places)
+        if places and job.part is not None:
+            for offsets in encoded.places[:2]:
+                offsets += job.part.start - len(LEAD_IN) * job.continues
+        return encoded
+
+    def _matched(self, stream: Stream, texts: int, places: bool) -> Encoded:
+        ids, starts = self.matcher.match(stream.data, texts)
         found = self._located(ids, stream) if places else _NOWHERE
-        word_count = int(found[2][-1]) if places and len(ids) else 0
+        word_count = found[2].item(-1) if places and len(ids) else 0
         may_have_markers = len(stream.added) or stream.has_boundaries or not self._knows_all_text
         if may_have_markers and len(ids) and ids[ids.argmax()] >= BOUNDARY_ID:
             settle = self._toolkit.loop(settle_ids)
             count = settle(ids, starts, stream.added, self._unknown_id, self._whole_words, *found)
             if count < 0:
                 raise UnknownTextError
-            ids = ids[:count]
-        if not places:
-            return Encoded(ids, starts)
-        (firsts, stops, words), count = found, len(ids)
-        if job.part is not None:
-            shift = job.part.start - len(LEAD_IN) * job.continues
-            firsts, stops = firsts[:count] + shift, stops[:count] + shift
-        return Encoded(ids, starts, (firsts[:count], stops[:count], words[:count]), word_count)
+            ids, found = ids[:count], (found[0][:count], found[1][:count], found[2][:count])
+        return Encoded(ids, starts, found if places else None, word_count)
 
     def _located(self, ids: Ids, stream: Stream) -> tuple[Ids, Ids, Ids]:
         found = np.empty_like(ids), np.empty_like(ids), np.empty_like(ids)

@@ -3,13 +3,14 @@
 It looks for their first bytes in whole vectors, and walks a trie from each place that has one.
 """
 
+from functools import cache
+
 import numpy as np
 
 from ..definition.definition import Added
 from ..matching.lexicon import END
 from ..matching.toolkit import Finder
 from ..preprocessing.char_classes import UNLEARNED, WORD_CHAR, CharClasses
-from ..support.threads import fork_safe_lock
 from .compiling import Array, compiled, compiled_with_gil, inlined, uint64
 from .intrinsics import WIDTH, bits_where, lowest_bit
 from .prepared_text import (
@@ -22,6 +23,7 @@ from .prepared_text import (
     Prepared,
     char_at,
     char_before,
+    learn_new_chars,
     piece_of,
     stop_of,
 )
@@ -29,11 +31,8 @@ from .table import NO_KEY, build_trie
 
 # A literal's value in the trie is its tag, with these flags above it.
 _SINGLE_WORD, _LSTRIP, _RSTRIP, _SPECIAL = (1 << TAG_BITS + bit for bit in range(4))
-_NEIGHBOURS = CharClasses([WORD_CHAR, r"\s"])
 _IN_WORD, _IS_WHITE = 1, 2
 _MAX_NEEDLE = 64  # bytes; the search for any needle may read this far from each place
-
-learning = fork_safe_lock()  # for all the tables that grow with the text
 
 
 def _searchable(literals: dict[bytes, int]) -> tuple[Array, ...]:
@@ -104,7 +103,7 @@ def _cut_literals(
     pieces: Array,
     out: Array,
 ) -> int:
-    """The number of pieces, or -1 if a neighbour is on a page that has not been learned."""
+    """The number of pieces, or -1 if a neighbour has not been learned."""
     count, piece_start, unlearned = 0, uint64(0), out[-1:]
     unlearned[0] = 0
     for piece in pieces:
@@ -162,9 +161,16 @@ def added_literals(tokens: dict[str, tuple[int, Added]]) -> dict[bytes, int]:
 TEXT_ENDS = {END: TEXT_END}
 
 
+@cache
+def _neighbours() -> CharClasses:
+    """Of the characters around an added token, for `single_word`, `lstrip` and `rstrip`."""
+    return CharClasses([WORD_CHAR, r"\s"])
+
+
 class LiteralCutter:
     def __init__(self, literals: dict[bytes, int]) -> None:
-        self._tables = *_searchable(literals), _NEIGHBOURS.table, _NEIGHBOURS.masks
+        self._neighbours = _neighbours()
+        self._tables = *_searchable(literals), self._neighbours.table, self._neighbours.masks
 
     def __call__(self, text: Prepared, split_special_tokens: bool) -> Prepared:
         data, origins, pieces = text
@@ -173,6 +179,5 @@ class LiteralCutter:
             _SPECIAL * split_special_tokens,
         )
         while (count := _cut_literals(*self._tables, skipped, data, pieces, out)) < 0:
-            with learning:
-                _NEIGHBOURS.learn(text.utf8)
+            learn_new_chars(self._neighbours.learn, self._neighbours.table, data, text.size)
         return Prepared(data, origins, out[:count])

@@ -8,6 +8,7 @@ A piece is one number, its stop and its tag, and starts where the one before sto
 make new pieces and copy nothing. Steps that rewrite copy the bytes and their origins.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +16,17 @@ import numpy as np
 from ..definition.vocabulary import MAX_TOKENS
 from ..matching.lexicon import END
 from ..preprocessing.pipeline import NO_NUMBERS
-from .compiling import Array, inlined, int64, uint64
-from .intrinsics import CHUNK, WIDTH, copy_chunk, likely
+from .compiling import Array, compiled, inlined, int64, uint64
+from .intrinsics import CHUNK, WIDTH, bits_where, copy_chunk, likely, lowest_bit
 
 # Lower tags are the ids of added tokens. `MATCHED` text is about to be replaced.
 TEXT, MATCHED, DROPPED, TEXT_END = range(MAX_TOKENS, MAX_TOKENS + 4)
 TAG_BITS = 24
 TAG_MASK = (1 << TAG_BITS) - 1
 END_BYTE = END[0]
+FIRST_MARKER = 0xF8  # no byte of UTF-8 is this high
+_SEEN = 4096
+_CHARS_AT_ONCE = 4096  # `tokenizers` holds the GIL while it answers
 SLACK = WIDTH  # bytes after the last piece, so that vectors can be read and written past it
 
 
@@ -32,8 +36,8 @@ class Prepared(NamedTuple):
     pieces: Array
 
     @property
-    def utf8(self) -> memoryview:
-        return self.data[: self.pieces[-1] >> TAG_BITS].data
+    def size(self) -> int:
+        return self.pieces.item(-1) >> TAG_BITS
 
     def with_room(self, size: int) -> tuple[Array, Array]:
         """Fresh data and origins. What is never written costs no memory."""
@@ -70,6 +74,39 @@ def char_at(data: Array, at: int) -> tuple[int, int]:
         return code, at + uint64(3)
     code = (code & uint64(0x7FFF)) << uint64(6) | data[at + uint64(3)] & uint64(0x3F)
     return code, at + uint64(4)
+
+
+@inlined
+def first_bytes(data: Array, start: int, stop: int) -> int:
+    """Of up to `WIDTH` bytes, a bit for each that is a marker or starts a non-ASCII character."""
+    bits = bits_where(data, start, 0xC0, 0xC0)
+    return bits if start + WIDTH <= stop else bits & (uint64(1) << uint64(stop - start)) - uint64(1)
+
+
+def _list_new_chars(table: Array, data: Array, size: int, seen: Array, out: Array) -> int:
+    count = 0
+    for group in range(0, size, WIDTH):
+        bits = first_bytes(data, group, size)
+        while bits:
+            at, bits = uint64(group + lowest_bit(bits)), bits & bits - uint64(1)
+            code = char_at(data, at)[0] if data[at] < FIRST_MARKER else uint64(0)
+            # `seen` forgets, but it keeps most repeats out of the list.
+            if not table[code] and seen[code % uint64(_SEEN)] != code:
+                out[count] = seen[code % uint64(_SEEN)] = code
+                count += 1
+    return count
+
+
+_new_char_listers = {np.dtype(kind): compiled(_list_new_chars) for kind in (np.uint8, np.uint32)}
+
+
+def learn_new_chars(learn: Callable[[str], None], table: Array, data: Array, size: int) -> None:
+    """Calls `learn` with the characters that are 0 in `table`, which must already know ASCII."""
+    seen, codes = np.zeros(_SEEN, np.uint32), np.empty(size // 2, "<u4")
+    count = _new_char_listers[table.dtype](table, data, size, seen, codes)
+    chars = "".join(set(str(codes[:count].data, "utf-32-le")))
+    for start in range(0, len(chars), _CHARS_AT_ONCE):
+        learn(chars[start : start + _CHARS_AT_ONCE])
 
 
 @inlined

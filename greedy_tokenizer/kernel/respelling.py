@@ -1,7 +1,7 @@
 """Runs a `CharTable` over the text.
 
-Compiled code cannot ask the stock normalizer. So it stops at a page or a cluster that it does not
-know, Python learns that, and it goes on from there. Learned clusters are kept in a hash table.
+Compiled code cannot call a normalizer of `tokenizers`. So it stops at a character that it does not
+know, or after listing many unknown clusters. Python learns those, and it goes on from the first.
 """
 
 import json
@@ -10,10 +10,22 @@ from functools import lru_cache
 import numpy as np
 
 from ..definition.components import Step
-from ..preprocessing.char_table import JOINS_LEFT, JOINS_RIGHT, ROW_BYTES, CharTable
+from ..matching.lexicon import bounds_of
+from ..preprocessing.char_classes import storing
+from ..preprocessing.char_table import (
+    APART,
+    JOINS_LEFT,
+    JOINS_RIGHT,
+    NEEDS_CLUSTER,
+    ROW_BYTES,
+    SHIFTS_OFFSETS,
+    SIZE_MASK,
+    UNLEARNED_ROW,
+    CharTable,
+    kept_apart,
+)
 from .compiling import Array, compiled, inlined, uint64
-from .intrinsics import CHUNK, bits_where, copy_chunk, likely
-from .literals import learning
+from .intrinsics import CHUNK, bits_where, choose, copy_chunk, likely
 from .prepared_text import (
     SLACK,
     TAG_BITS,
@@ -22,40 +34,34 @@ from .prepared_text import (
     Prepared,
     carry_over,
     char_at,
+    char_before,
+    learn_new_chars,
     piece_of,
     put_byte,
     stop_of,
 )
 
-_DONE, _NEEDS_ROOM, _NEEDS_PAGE, _NEEDS_CLUSTER = range(4)
+_DONE, _NEEDS_ROOM, _NEEDS_CHARS, _NEEDS_CLUSTERS = range(4)
 _SLOTS, _POOL = 1 << 16, 1 << 20  # a memo starts anew when either runs short
-_LONGEST_CLUSTER = 256  # numbers in the pool; longer ones are asked about each time
+_CLUSTERS_AT_ONCE = 1024
 _HEADROOM = CHUNK * ROW_BYTES + SLACK  # what can be written between two looks at the room
+_APART_BYTES = len(APART.encode())
 
 
 class _ClusterMemo:
-    """An entry of the pool: two sizes, the cluster's bytes, then each new byte and its source."""
+    """A hash table of learned clusters.
 
-    def __init__(self) -> None:
-        self.slots, self.pool = np.zeros(_SLOTS, np.int32), np.empty(_POOL, np.int32)
+    An entry of the pool has two sizes, the cluster's bytes, then each new byte and its source.
+    """
+
+    def __init__(self, size: int = _POOL) -> None:
+        self.slots, self.pool = np.zeros(_SLOTS, np.int32), np.empty(size, np.int32)
         self.entries, self.filled = 0, 1
-
-    def add(self, slot: int, cluster: bytes, result: bytes, sources: Array) -> None:
-        pairs = (number for pair in zip(result, sources.tolist(), strict=True) for number in pair)
-        entry = [len(cluster), len(result), *cluster, *pairs]
-        if len(entry) <= _LONGEST_CLUSTER and not self.is_full and not self.slots[slot]:
-            self.pool[self.filled : self.filled + len(entry)] = entry
-            self.slots[slot] = self.filled
-            self.entries, self.filled = self.entries + 1, self.filled + len(entry)
-
-    @property
-    def is_full(self) -> bool:
-        return self.entries > _SLOTS // 2 or self.filled > _POOL - _LONGEST_CLUSTER
 
 
 @inlined
-def _flags_at(rows: Array, code: int) -> int:
-    return uint64(rows[code * uint64(ROW_BYTES) + uint64(ROW_BYTES - 1)])
+def _flags_of(rows: Array, row: int) -> int:
+    return uint64(rows[row, ROW_BYTES - 1])
 
 
 @inlined
@@ -71,14 +77,14 @@ def _respell_ascii(ascii_bytes: Array, data: Array, at: int, out: Array, written
 
 
 @inlined
-def _cluster_stop(rows: Array, data: Array, start: int, stop: int) -> int:
+def _cluster_stop(row_numbers: Array, rows: Array, data: Array, start: int, stop: int) -> int:
     """0 if that depends on a character that has not been learned."""
     at, takes_next = start, True
     while at < stop:
         code, following = char_at(data, at)
-        flags = _flags_at(rows, code)
-        if not flags:
+        if row_numbers[code] == UNLEARNED_ROW:
             return uint64(0)
+        flags = _flags_of(rows, row_numbers[code])
         if not takes_next and not flags & JOINS_LEFT:
             break
         takes_next = flags & JOINS_RIGHT != 0 or (
@@ -107,7 +113,57 @@ def _slot_of(slots: Array, pool: Array, data: Array, start: int, stop: int) -> i
 
 
 @compiled
+def _store_clusters(
+    old: Array,
+    old_bounds: Array,
+    new: Array,
+    new_bounds: Array,
+    sources: Array,
+    slots: Array,
+    pool: Array,
+    filled: int,
+) -> int:
+    """`old` and `new` have `APART` before each cluster. `sources` leads from `new` into `old`."""
+    for cluster in range(len(old_bounds) - 1):
+        start, stop = old_bounds[cluster] + _APART_BYTES, old_bounds[cluster + 1]
+        first, last = new_bounds[cluster] + _APART_BYTES, new_bounds[cluster + 1]
+        entry, slot = filled, _slot_of(slots, pool, old, uint64(start), uint64(stop))
+        pool[entry], pool[entry + 1], filled = stop - start, last - first, filled + 2
+        for at in range(start, stop):
+            pool[filled], filled = old[at], filled + 1
+        for at in range(first, last):
+            pool[filled], pool[filled + 1] = new[at], sources[at] - start if len(sources) else 0
+            filled += 2
+        slots[slot] = entry  # last, as other threads may be reading
+    return filled
+
+
+@compiled
+def _shift_origins(
+    row_numbers: Array, rows: Array, data: Array, origins: Array, pieces: Array
+) -> None:
+    """As `Precompiled` does: deleting a piece's first n characters moves its origins back by n."""
+    start = uint64(0)
+    for piece in pieces:
+        stop, kept, lag = stop_of(piece), start, 0
+        while piece & TAG_MASK == TEXT and kept < stop:
+            code, following = char_at(data, kept)
+            if not _flags_of(rows, row_numbers[code]) & SHIFTS_OFFSETS:
+                break
+            kept, lag = following, lag + 1
+        at = source = stop
+        for _ in range(lag):
+            source = char_before(data, source)
+        while lag and at > kept:
+            source, end, at = char_before(data, source), at, char_before(data, at)
+            for place in range(at, end):
+                origins[place] = origins[source]
+        start = stop
+
+
+@compiled
 def _respell(
+    row_numbers: Array,
     rows: Array,
     ascii_bytes: Array,
     slots: Array,
@@ -118,23 +174,25 @@ def _respell(
     out: Array,
     out_origins: Array,
     out_pieces: Array,
+    unknown: Array,
     first_piece: int,
     first_byte: int,
     first_out: int,
-) -> tuple[int, int, int, int, int, int]:
-    """Why it stopped, the three places to go on from, and an unknown cluster's stop and slot."""
+) -> tuple[int, int, tuple[int, int, int]]:
+    """Why it stopped, how many clusters it listed in `unknown`, and the places to go on from."""
     at, written, room = uint64(first_byte), uint64(first_out), uint64(len(out) - _HEADROOM)
-    none = uint64(0)
+    need, listed, resume = _DONE, 0, (first_piece, at, written)
     for index in range(first_piece, len(pieces)):
         stop, tag = stop_of(pieces[index]), pieces[index] & TAG_MASK
+        last_at, last_written = at, written  # where a cluster would start
         if written > room:
-            return _NEEDS_ROOM, index, at, written, none, none
-        if tag != TEXT:
+            need = _NEEDS_ROOM
+        elif tag != TEXT:
             written, at = carry_over(tag, origins, at, stop, out, out_origins, written), stop
-        last_at, last_written = at, written  # of the character before, which a mark may join
-        while at < stop:
+        while at < stop and need == _DONE:
             if not likely(written <= room):
-                return _NEEDS_ROOM, index, last_at, last_written, none, none
+                need = _NEEDS_ROOM
+                break
             limit = min(stop, at + uint64(CHUNK))
             if limit - at == CHUNK and _respell_ascii(ascii_bytes, data, at, out, written):
                 if len(origins):
@@ -142,106 +200,117 @@ def _respell(
                 at, written = limit, written + uint64(CHUNK)
                 last_at, last_written = at - uint64(1), written - uint64(1)
                 continue
-            flags = none
+            row = flags = uint64(0)
             while at < limit:
                 code, following = char_at(data, at)
-                flags = _flags_at(rows, code)
-                size = flags - uint64(1)
-                if not likely(size < uint64(ROW_BYTES)):
+                row = uint64(row_numbers[code])
+                flags = _flags_of(rows, row)
+                if not likely(flags < uint64(NEEDS_CLUSTER)):
                     break
-                copy_chunk(out, written, rows, code * uint64(ROW_BYTES))
+                size, stands_alone = flags & uint64(SIZE_MASK), not flags & uint64(JOINS_LEFT)
+                copy_chunk(out, written, rows, row * uint64(ROW_BYTES))
                 if len(origins):
                     for place in range(written, written + size):
                         out_origins[place] = origins[at]
-                last_at, last_written, at, written = at, written, following, written + size
+                last_at = choose(stands_alone, at, last_at)
+                last_written = choose(stands_alone, written, last_written)
+                at, written = following, written + size
             if at >= limit:
                 continue
-            if flags & JOINS_LEFT or not flags:
-                at, written = last_at, last_written
-            end = _cluster_stop(rows, data, at, stop) if flags else none
-            if not end:
-                return _NEEDS_PAGE, index, at, written, none, none
-            slot = _slot_of(slots, pool, data, at, end)
-            entry = uint64(slots[slot])
+            if not flags & JOINS_LEFT and row != UNLEARNED_ROW:
+                last_at, last_written = at, written
+            end = _cluster_stop(row_numbers, rows, data, last_at, stop)
+            if not end or row == UNLEARNED_ROW:
+                need = _NEEDS_CHARS
+                break
+            entry = uint64(slots[_slot_of(slots, pool, data, last_at, end)])
             if not entry:
-                return _NEEDS_CLUSTER, index, at, written, end, slot
-            size, pair = uint64(pool[entry + uint64(1)]), entry + uint64(2) + end - at
-            if written + size > room:
-                return _NEEDS_ROOM, index, at, written, none, none
-            for _ in range(size):
-                source = at + uint64(pool[pair + uint64(1)])
-                written = put_byte(pool[pair], origins, source, out, out_origins, written)
-                pair += uint64(2)
+                resume = resume if listed else (index, last_at, last_written)
+                unknown[listed, 0], unknown[listed, 1], listed = last_at, end, listed + 1
+                need = _NEEDS_CLUSTERS if listed == len(unknown) else _DONE
+            else:
+                size, pair = uint64(pool[entry + uint64(1)]), entry + uint64(2) + end - last_at
+                if last_written + size > room:
+                    need = _NEEDS_ROOM
+                    break
+                written = last_written
+                for _ in range(size):
+                    source = last_at + uint64(pool[pair + uint64(1)])
+                    written = put_byte(pool[pair], origins, source, out, out_origins, written)
+                    pair += uint64(2)
             at, last_at, last_written = end, end, written
+        if need != _DONE:
+            return need, listed, resume if listed else (index, last_at, last_written)
         out_pieces[index] = piece_of(written, tag)
-    return _DONE, len(pieces), at, written, none, none
+    return (_NEEDS_CLUSTERS if listed else _DONE), listed, resume
 
 
-def _char_starts(utf8: Array) -> Array:
-    return np.flatnonzero(utf8 & 0xC0 != 0x80)
-
-
-def _fall_behind(data: Array, origins: Array, lag: int) -> None:
-    """Give each character the origin of the one that is `lag` before it."""
-    starts = _char_starts(data)
-    sizes = np.diff(starts[lag:], append=len(data))
-    origins[len(data) - sizes.sum() :] = origins[starts[:-lag]].repeat(sizes)
+def _utf8_and_bounds(texts: list[str]) -> tuple[Array, Array]:
+    sizes = [len(text.encode()) + _APART_BYTES for text in texts]
+    return np.frombuffer(kept_apart(texts).encode(), np.uint8), bounds_of(sizes)
 
 
 class Respeller:
     def __init__(self, steps: list[Step]) -> None:
         self._table = CharTable(steps)
-        # Without origins and with them, which take ten times as long to learn.
+        # Without origins and with them, which take longer to learn.
         self._memos = [_ClusterMemo(), _ClusterMemo()]
 
     def __call__(self, text: Prepared, split_special_tokens: bool) -> Prepared:
+        table, has_origins = self._table, len(text.origins) > 0
+        if has_origins and table.goes_by_graphemes:
+            learn_new_chars(table.learn, table.row_numbers, text.data, text.size)
+            _shift_origins(table.row_numbers, table.rows, *text)
         out, out_origins = text.with_room(2 * len(text.data) + _HEADROOM)
         out_pieces, places = np.empty(len(text.pieces), np.int64), (0, 0, 0)
-        tables, has_origins = (self._table.rows, self._table.ascii_bytes), len(text.origins) > 0
+        tables, memo = (table.row_numbers, table.rows, table.ascii_bytes), self._memos[has_origins]
+        unknown = np.empty((_CLUSTERS_AT_ONCE, 2), np.int64)
         while True:
-            memo = self._memos[has_origins]
-            need, index, at, written, end, slot = _respell(
-                *tables, memo.slots, memo.pool, *text, out, out_origins, out_pieces, *places
+            need, listed, places = _respell(
+                *tables,
+                memo.slots,
+                memo.pool,
+                *text,
+                out,
+                out_origins,
+                out_pieces,
+                unknown,
+                *places,
             )
             if need == _DONE:
-                return Prepared(out[: written + SLACK], out_origins, out_pieces)
-            if need == _NEEDS_PAGE:
-                with learning:
-                    self._table.learn(text.utf8)
-            result, sources = b"", text.origins[:0]
-            if need == _NEEDS_CLUSTER:
-                result, sources = self._learn_cluster(text, memo, index, at, end, slot)
-                at = end
-            if need == _NEEDS_ROOM or written + len(result) + _HEADROOM > len(out):
-                old, old_origins = out, out_origins
-                out, out_origins = text.with_room(2 * len(out) + len(result))
+                return Prepared(
+                    out[: (out_pieces.item(-1) >> TAG_BITS) + SLACK], out_origins, out_pieces
+                )
+            if listed:
+                memo = self._learn_clusters(text, unknown[:listed])
+            if need == _NEEDS_CHARS:
+                learn_new_chars(table.learn, table.row_numbers, text.data, text.size)
+            if need == _NEEDS_ROOM:
+                old, old_origins, written = out, out_origins, places[2]
+                out, out_origins = text.with_room(2 * len(out))
                 out[:written], out_origins[:written] = old[:written], old_origins[:written]
-            out.data[written : written + len(result)] = result
-            out_origins[written : written + len(result)] = sources
-            places = index, at, written + len(result)
 
-    def _learn_cluster(
-        self, text: Prepared, memo: _ClusterMemo, index: int, start: int, stop: int, slot: int
-    ) -> tuple[bytes, Array]:
-        """What it becomes, and the origins of those bytes."""
-        utf8, has_origins = text.data[start:stop], len(text.origins) > 0
-        cluster = str(utf8.data, "utf-8")
-        normalized = self._table.normalized(cluster)
-        result, lag = normalized.encode(), 0
-        sources, origins = np.zeros(len(result), np.int64), text.origins
+    def _learn_clusters(self, text: Prepared, spans: Array) -> _ClusterMemo:
+        """Gives a memo that has them."""
+        data, has_origins = text.data.data, len(text.origins) > 0
+        clusters = list({str(data[start:stop], "utf-8") for start, stop in spans.tolist()})
+        old, old_bounds = _utf8_and_bounds(clusters)
+        new, new_bounds = _utf8_and_bounds(self._table.normalized(clusters))
+        sources = np.empty(0, np.int64)
         if has_origins:
-            chars, lag = self._table.sources(cluster)
-            sources = _char_starts(utf8)[chars].repeat([len(char.encode()) for char in normalized])
-            origins = origins[start + sources]
-        if lag:
-            piece = slice(start, text.pieces[index] >> TAG_BITS)
-            _fall_behind(text.data[piece], text.origins[piece], lag)
-            return result, origins
-        with learning:
-            memo.add(slot, utf8.tobytes(), result, sources)
-            if memo.is_full:
-                self._memos[has_origins] = _ClusterMemo()
-        return result, origins
+            chars = np.flatnonzero(old & 0xC0 != 0x80)[self._table.sources(kept_apart(clusters))]
+            sources = chars[(new & 0xC0 != 0x80).cumsum() - 1]
+        memo, size = self._memos[has_origins], len(old) + 2 * len(new)
+        answers = old, old_bounds, new, new_bounds, sources
+        store = _store_clusters.bound(answers, memo.slots, memo.pool, 0)  # compiles, so no lock yet
+        with storing:
+            if size >= _POOL:  # too large to keep after this call
+                memo = _ClusterMemo(size + 1)
+            elif memo.entries > _SLOTS // 2 or memo.filled + size > _POOL:
+                memo = self._memos[has_origins] = _ClusterMemo()
+            memo.filled = store(memo.slots, memo.pool, memo.filled)
+            memo.entries += len(clusters)
+        return memo
 
 
 def respeller_of(steps: list[Step]) -> Respeller:

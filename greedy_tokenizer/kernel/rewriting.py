@@ -157,7 +157,8 @@ class StreamWriter:
         self._rules = chunk, len(lead), marks_last, max_chars, in_bytes
 
     def __call__(self, text: Prepared) -> Stream:
+        """The stream is a view of an array that has `SLACK` more bytes."""
         out, origins = text.with_room(len(text.data) + 3 * len(text.pieces))
         added = np.empty(3 * len(text.pieces), np.int32)
         size, listed = _write_stream(*self._rules, *text, out, origins, added)
-        return Stream(out[:size].data, added[:listed], origins, self._has_boundaries)
+        return Stream(out.data[:size], added[:listed], origins, self._has_boundaries)

@@ -1,81 +1,181 @@
-"""Runs a pattern's machine over each piece of text. `pattern_machine` explains the moves."""
+"""Runs a pattern's two machines over the text. `pattern_machine` explains them.
+
+A step waits for the one before it. So, as in `walk`, a block of text is read in lanes that each
+guess their first state, and the few steps until a guess meets the truth are redone.
+"""
 
 from functools import lru_cache
 
 import numpy as np
 
-from ..preprocessing.char_classes import NO_CHARACTER
+from ..preprocessing.char_classes import NO_CHARACTER, UNLEARNED
 from ..preprocessing.pattern_machine import (
-    CLOSES,
-    FIRST_STATE,
-    GOES_ON,
-    IS_GAP,
-    KIND_SHIFT,
-    KNOWN_MOVE,
-    MAX_STATES,
-    NEXT_PIECE_STATE,
+    AT_START,
+    CLASS,
+    IN_GAP,
+    LAST_CLASS,
+    STARTS_PIECE,
     Machine,
 )
-from .compiling import Array, compiled, int64, uint64
-from .intrinsics import likely
-from .literals import learning
-from .prepared_text import TAG_BITS, TAG_MASK, TEXT, Prepared, char_at, piece_of, stop_of
+from ..preprocessing.pipeline import Stream
+from .compiling import Array, compiled, inlined, int64, uint64
+from .intrinsics import CHUNK, WIDTH, bits_where, choose, copy_chunk, lowest_bit, scratch
+from .prepared_text import (
+    FIRST_MARKER,
+    SLACK,
+    TAG_MASK,
+    TEXT,
+    Prepared,
+    char_at,
+    char_before,
+    first_bytes,
+    learn_new_chars,
+    piece_of,
+    stop_of,
+)
+from .table import WORD_START
 
-_GAP_TO_JOIN = TAG_MASK
+_LANES, _STRIDE = 8, 264
+_BLOCK = _LANES * _STRIDE
+_NO_PIECES = np.empty(0, np.int64)
+
+
+@inlined
+def _write_symbols(classes: Array, known: int, data: Array, size: int, symbols: Array) -> bool:
+    """False at a character whose class the machines do not know."""
+    for group in range(0, size, WIDTH):
+        for first in range(group, group + WIDTH, CHUNK):
+            copy_chunk(symbols, first, data, first)
+        bits = first_bytes(data, group, size)
+        while bits:
+            at, bits = uint64(group + lowest_bit(bits)), bits & bits - uint64(1)
+            char_class = classes[char_at(data, at)[0]] if data[at] < FIRST_MARKER else NO_CHARACTER
+            if char_class == UNLEARNED or char_class >= known:
+                return False
+            symbols[at] = CLASS + char_class
+    return True
+
+
+@inlined
+def _end_text_at(classes: Array, data: Array, stop: int, symbols: Array) -> None:
+    last = char_before(data, stop)
+    if data[last] < FIRST_MARKER:
+        symbols[last] = LAST_CLASS + classes[char_at(data, last)[0]]
+
+
+@inlined
+def _run_machine(table: Array, inputs: Array, size: int, direction: int, states: Array) -> None:
+    """Write the state after each input, going forwards (1) or backwards (-1)."""
+    lanes, step, state = scratch(np.uint64, _LANES), uint64(direction), uint64(AT_START)
+    for done in range(0, size, _BLOCK):
+        first, left = uint64(done if direction > 0 else size - 1 - done), size - done
+        if left >= _BLOCK:
+            for lane in range(_LANES):
+                lanes[lane] = AT_START
+            for column in range(_STRIDE):
+                for lane in range(_LANES):
+                    at = first + step * uint64(column + lane * _STRIDE)
+                    lanes[lane] = table[lanes[lane] << uint64(8) | uint64(inputs[at])]
+                    states[at] = lanes[lane]
+        for start in range(0, min(left, _BLOCK), _STRIDE):
+            stop = min(start + _STRIDE, left)
+            for place in range(start, stop):
+                at = first + step * uint64(place)
+                state = uint64(table[state << uint64(8) | uint64(inputs[at])])
+                if left >= _BLOCK and states[at] == state:
+                    state = uint64(states[first + step * uint64(stop - 1)])
+                    break
+                states[at] = state
 
 
 @compiled
-def _split_pieces(
-    classes: Array, states: Array, moves: Array, tags: Array, data: Array, pieces: Array, out: Array
-) -> int:
-    """The number of pieces, or -1 at a character that has not been learned."""
-    count, at = uint64(0), uint64(0)
+def _find_starts(
+    backward: Array,
+    forward: Array,
+    known: int,
+    classes: Array,
+    data: Array,
+    size: int,
+    pieces: Array,
+    notes: Array,
+    states: Array,
+) -> bool:
+    """Write the forward machine's `states`. Markers and the ends of `pieces` end a text."""
+    if not _write_symbols(classes, known, data, size, states):
+        return False
+    start = uint64(0)
     for piece in pieces:
-        stop, state, last_gap = stop_of(piece), uint64(FIRST_STATE), -2
+        stop = stop_of(piece)
+        if piece & TAG_MASK == TEXT and start < stop:
+            _end_text_at(classes, data, stop, states)
+            if start:
+                _end_text_at(classes, data, start, states)
+        start = stop
+    _run_machine(backward, states, size, -1, notes)
+    _run_machine(forward, notes, size, 1, states)
+    return True
+
+
+@compiled
+def _split_pieces(match_tag: int, gap_tag: int, states: Array, pieces: Array, out: Array) -> int:
+    count, start = uint64(0), uint64(0)
+    for piece in pieces:
+        stop = stop_of(piece)
         if piece & TAG_MASK != TEXT:
-            out[count], at = piece, stop
-            count += uint64(1)
-        while at < stop:
-            # Where words end is hard to predict, so this loop does not branch on it.
-            while True:
-                line, following = uint64(NO_CHARACTER * MAX_STATES), at
-                if likely(at < stop):
-                    code, following = char_at(data, at)
-                    line = uint64(classes[code]) * uint64(MAX_STATES)
-                move = uint64(moves[line + state])
-                kind = move >> uint64(KIND_SHIFT)
-                out[count + uint64(kind == 0)] = at << uint64(TAG_BITS) | uint64(tags[kind])
-                if not likely(move & GOES_ON != 0):
-                    break
-                count += uint64(move & CLOSES != 0)
-                state, at = uint64(states[line:][state]), following
-            if not move & KNOWN_MOVE:
-                return -1
-            at, state = stop_of(out[count]), uint64(NEXT_PIECE_STATE)
-            if out[count] & TAG_MASK == _GAP_TO_JOIN:
-                count -= uint64(int64(count) == last_gap + 1)
-                out[count], last_gap = piece_of(at, TEXT), int64(count)
-            count += uint64(1)
+            out[count], count = piece, count + uint64(1)
+        elif start < stop:
+            tag = choose(states[start] & IN_GAP != 0, gap_tag, match_tag)
+            for group in range(int64(start) + 1, int64(stop), WIDTH):
+                bits = bits_where(states, group, STARTS_PIECE, STARTS_PIECE)
+                if group + WIDTH > int64(stop):
+                    bits &= (uint64(1) << stop - uint64(group)) - uint64(1)
+                while bits:
+                    at, bits = uint64(group + lowest_bit(bits)), bits & bits - uint64(1)
+                    out[count], count = piece_of(at, tag), count + uint64(1)
+                    tag = choose(states[at] & IN_GAP != 0, gap_tag, match_tag)
+            out[count], count = piece_of(stop, tag), count + uint64(1)
+        start = stop
     return int64(count)
 
 
+@compiled
+def _flag_words(data: Array, states: Array, out: Array) -> None:
+    for at in range(len(out)):
+        out[at] = data[at] | (states[at] & STARTS_PIECE) * (WORD_START // STARTS_PIECE)
+
+
 @lru_cache(maxsize=64)
-def _machine(pattern: str, joins_gaps: bool) -> Machine:
-    return Machine(pattern, joins_gaps)
+def _machine(pattern: str) -> Machine:
+    return Machine(pattern)
+
+
+def _states_of(machine: Machine, data: Array, size: int, pieces: Array) -> Array:
+    """`data` has `SLACK` bytes beyond `size`."""
+    notes, states = np.empty(size, np.uint8), np.empty(size + SLACK, np.uint8)
+    classes = machine.classes
+    while not _find_starts(*machine.tables, classes.table, data, size, pieces, notes, states):
+        learn_new_chars(classes.learn, classes.table, data, size)
+    return states
 
 
 class PatternCutter:
     def __init__(self, pattern: str, match_tag: int, gap_tag: int) -> None:
-        # Only words need this: text around a replacement is joined when it is copied.
-        joins_gaps = match_tag == gap_tag == TEXT
-        self._machine = _machine(pattern, joins_gaps)
-        self._tags = np.full(IS_GAP + 1, match_tag, np.int32)
-        self._tags[IS_GAP] = _GAP_TO_JOIN if joins_gaps else gap_tag
+        self._machine, self._tags = _machine(pattern), (match_tag, gap_tag)
 
     def __call__(self, text: Prepared, split_special_tokens: bool) -> Prepared:
-        machine, (data, origins, pieces) = self._machine, text
-        classes, out = machine.classes.table, np.empty(len(pieces) + len(data), np.int64)
-        while (count := _split_pieces(classes, *machine.tables, self._tags, data, pieces, out)) < 0:
-            with learning:
-                machine.learn(text.utf8)
-        return Prepared(data, origins, out[:count])
+        data, origins, pieces = text
+        states = _states_of(self._machine, data, text.size, pieces)
+        out = np.empty(len(pieces) + len(data), np.int64)
+        return Prepared(data, origins, out[: _split_pieces(*self._tags, states, pieces, out)])
+
+
+class WordFlagger:
+    """Splits the words of a stream that is already written, by a flag on their first bytes."""
+
+    def __init__(self, pattern: str) -> None:
+        self._machine = _machine(pattern)
+
+    def __call__(self, stream: Stream) -> Stream:
+        data, flagged = stream.data.obj, np.empty(len(stream.data), np.uint16)
+        _flag_words(data, _states_of(self._machine, data, len(flagged), _NO_PIECES), flagged)
+        return stream._replace(data=flagged)

@@ -17,13 +17,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..matching.lexicon import END_ID
+from ..matching.lexicon import END_ID, QUIET_BOUNDARY
 from .compiling import Array, compiled, inlined
 
-ROOT = 256  # the root's base is 0, so its children are the nodes 0 to 255
+# The root's base is 0, so its children are the nodes 0 to 255. The next 256 are copies of them,
+# for bytes with the flag `WORD_START`. No other node has such a child, so these bytes end a token.
+WORD_START, ROOT = 256, 512
 FELL = 1 << 31
 
-_LEAF_BASE = 257  # shared by all leaves, and by no node that has children
+_LEAF_BASE = ROOT + 1  # shared by all leaves, and by no node that has children
 _NO_LABEL = 0xC0  # in no UTF-8 text
 NO_KEY = END_ID - 1
 _SEARCH_WINDOW = 512  # how far back to look for free slots: further is denser, and slower
@@ -46,6 +48,12 @@ class Table(NamedTuple):
     fallback: Array
     pops: Array  # an id or, below `END_ID`, the last link of a chain
     chains: Array  # nodes share the starts of their chains, so the size stays linear
+
+    def for_flagged_bytes(self) -> "Table":
+        """Wider labels, which can hold `WORD_START`."""
+        label = self.label.astype(np.uint16)
+        label[WORD_START:ROOT] = range(WORD_START, ROOT)
+        return self._replace(label=label)
 
 
 @inlined
@@ -110,7 +118,7 @@ def _place(
                     start, fitted = start + 1, 0
                 else:
                     fitted += 1
-            if start + 1024 > len(label):
+            if start + 1536 > len(label):
                 return False
             behind = _SEARCH_WINDOW if children > 1 else _LONE_WINDOW - work[3, 0]
             free_from = max(free_from, start - behind)
@@ -159,7 +167,7 @@ def build_trie(keys: dict[bytes, int]) -> Trie:
     flat = np.frombuffer(b"".join(keys), np.uint8)
     bounds = np.fromiter((0, *map(len, keys)), np.int64).cumsum()
     ids = np.fromiter(keys.values(), np.int32)
-    room, placed = len(flat) // 2 + 2048, False
+    room, placed = len(flat) // 2 + 4096, False
     while not placed:
         base = np.full(room, _LEAF_BASE, np.int32)
         label = np.full(room, _NO_LABEL, np.uint8)
@@ -176,7 +184,7 @@ def build_trie(keys: dict[bytes, int]) -> Trie:
         )
         room *= 2
 
-    size = int(base.max()) + 256
+    size = int(base.max()) + 2 * 256
     return Trie(
         base[:size].astype(np.uint64), label[:size].copy(), pops[:size].copy(), parent, depths
     )
@@ -194,4 +202,7 @@ def build_table(keys: dict[bytes, int]) -> Table:
     base_behind = np.zeros(size, np.uint32)
     base_behind[base] = base[fallback]
     cells = base | (base[fallback] | FELL) << 32
+    cells[QUIET_BOUNDARY[0]] &= ~np.uint64(FELL << 32)  # so its pop is never collected
+    for column in cells, pops:
+        column[WORD_START:ROOT] = column[:WORD_START]
     return Table(cells, label, base_behind, fallback, pops, chains[:links].copy())

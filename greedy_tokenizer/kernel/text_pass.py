@@ -12,7 +12,7 @@ import numpy as np
 
 from ..matching.lexicon import BOUNDARY, END, QUIET_BOUNDARY, Ids, Positions, lexicon_of
 from ..preprocessing.pipeline import NO_NUMBERS, Pipeline, Stream
-from ..preprocessing.steps import Prefix, Respell, Search, Substitute, TextStep
+from ..preprocessing.steps import Prefix, Respell, Search, SplitWords, Substitute, TextStep
 from .compiling import Array, compiled
 from .literals import TEXT_ENDS, LiteralCutter, added_literals
 from .prepared_text import (
@@ -29,7 +29,7 @@ from .prepared_text import (
 )
 from .respelling import respeller_of
 from .rewriting import Inserter, StreamWriter
-from .splitting import PatternCutter
+from .splitting import PatternCutter, WordFlagger
 
 Stage = Callable[[Prepared, bool], Prepared]
 
@@ -103,24 +103,43 @@ class TextPass:
         elif lexicon.covers_all_text:
             cheaper = lead.replace(BOUNDARY, QUIET_BOUNDARY)
         self._write = StreamWriter(vocabulary, cheaper), StreamWriter(vocabulary, lead)
+        # Flags on the first bytes of words cost less than boundaries between them, but only the
+        # last step can set them, and they leave no trace that would end a run of unknown bytes.
+        self._flag_words, last = None, steps[-1] if steps and not prefix else None
+        if isinstance(last, SplitWords) and isinstance(last.search, str) and not last.drops:
+            self._flag_words = WordFlagger(last.search) if lexicon.covers_all_text else None
+        earlier_words = QUIET_BOUNDARY * (len(pipeline.splitters) > 1)
+        self._write_unsplit = StreamWriter(vocabulary, earlier_words)
         self._needs_origins = any(step.first_only for step in pipeline.prefixes)
 
-    def _prepared(self, joined: Any, split_special_tokens: bool, tracks: bool) -> Prepared:
+    def _prepared(
+        self, joined: Any, split_special_tokens: bool, tracks: bool, stages: list[Stage]
+    ) -> Prepared:
         joined = bytearray().join([joined, _PADDING])
         data = np.frombuffer(joined, np.uint8)
         origins = numbered_chars(joined) if tracks or self._needs_origins else NO_NUMBERS
         text = Prepared(data, origins, np.array([len(data) - SLACK << TAG_BITS | TEXT], np.int64))
-        for stage in self._stages:
+        for stage in stages:
             text = stage(text, split_special_tokens)
         return text
 
     def write(self, joined: Any, split_special_tokens: bool, origins: bool) -> Stream:
-        return self._write[origins](self._prepared(joined, split_special_tokens, origins))
+        return self._write[origins](
+            self._prepared(joined, split_special_tokens, origins, self._stages)
+        )
+
+    def write_for_ids(self, joined: Any, split_special_tokens: bool) -> Stream:
+        if self._flag_words is None:
+            return self.write(joined, split_special_tokens, False)
+        text = self._prepared(joined, split_special_tokens, False, self._stages[:-1])
+        return self._flag_words(self._write_unsplit(text))
 
     def word_starts(
         self, texts: Sequence[str], split_special_tokens: bool
     ) -> tuple[Ids, Positions]:
-        text = self._prepared(END.join([*map(str.encode, texts), END]), split_special_tokens, True)
+        text = self._prepared(
+            END.join([*map(str.encode, texts), END]), split_special_tokens, True, self._stages
+        )
         starts, bounds = np.empty(len(text.pieces), np.int32), np.zeros(len(texts) + 1, np.int64)
         _list_words(text.origins, text.pieces, starts, bounds)
         return starts[: bounds[-1]], bounds

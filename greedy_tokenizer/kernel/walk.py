@@ -13,13 +13,17 @@ guessing that it starts at the root. A wrong guess meets the true walk within a 
 the steps until then are redone. A second pass collects the pops of the records before each fall.
 """
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
 
 import numpy as np
 
-from ..matching.lexicon import END_ID, QUIET_BOUNDARY, Ids, Positions
+from ..matching.lexicon import END_ID, Ids, Positions
 from ..matching.matcher import Matcher
 from ..matching.toolkit import Toolkit
+from ..preprocessing.pipeline import NO_NUMBERS
+from ..support.lazy import cached_property
 from .compiling import Array, compiled, inlined, uint32, uint64
 from .intrinsics import WIDTH, add_row, bit_count, bits_where, choose, likely, scratch
 from .joining import joined_batch
@@ -73,7 +77,6 @@ def _guess(
             records[at + uint64(1)], lanes[lane] = record, cells[record & uint64(_NODE)]
 
 
-@compiled
 def _match(
     cells: Array,
     label: Array,
@@ -141,16 +144,24 @@ def _match(
     return written
 
 
+_match_bytes, _match_flagged_bytes = compiled(_match), compiled(_match)
+
+
 class Kernel(Matcher):
     def __init__(self, keys: dict[bytes, int]) -> None:
-        table = build_table(keys)
-        table.cells[QUIET_BOUNDARY[0]] &= ~np.uint64(FELL << 32)  # so its pop is never collected
-        self._match = _match.bound(tuple(table), b"", np.empty(0, np.int32), _UNUSED)
+        self._table = build_table(keys)
+        self._match = _match_bytes.bound(tuple(self._table), b"", NO_NUMBERS, _UNUSED)
 
-    def match(self, stream: bytes, texts: int) -> tuple[Ids, Positions]:
+    @cached_property
+    def _match_flagged(self) -> Callable[..., int]:
+        return partial(_match_flagged_bytes, *self._table.for_flagged_bytes())
+
+    def match(self, stream: Any, texts: int) -> tuple[Ids, Positions]:
+        """The stream may also be an array of 16-bit numbers: bytes, with `WORD_START` on some."""
         out = np.empty(len(stream), np.int32)
         starts = np.empty(texts + 1, np.int64)
-        return out[: self._match(stream, out, starts)], starts
+        match = self._match_flagged if isinstance(stream, np.ndarray) else self._match
+        return out[: match(stream, out, starts)], starts
 
     def match_one(self, stream: bytes) -> list[int]:
         out = np.empty(len(stream), np.int32)

@@ -1,4 +1,4 @@
-"""Normalizers as a table by character, filled by asking the stock ones.
+"""Normalizers as a table by character, filled by asking those of `tokenizers`.
 
 Under NFC and `Lowercase`, the row of `E` is `e`. A combining acute cannot have a row, because what
 comes of it depends on the letter before. It is flagged as joining that letter, and the two are
@@ -8,28 +8,35 @@ asked about together, as a *cluster*.
 import mmap
 import sys
 import unicodedata
+from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from ..definition.components import Step, split, stock_component, stock_tokenizer
+from ..definition.components import Step, stock_component, stock_tokenizer
 from ..support.lazy import cached_property
-from .char_classes import PAGE, codes_of, unlearned_pages
+from .char_classes import ASCII, codes_of, storing, table_by_code_point
 
 IN_CONTEXT = {"BertNormalizer", "Precompiled", "NFC", "NFD", "NFKC", "NFKD"}
 
-# A row has the bytes that a character becomes. Its last byte is their number plus one, with flags.
-ROW_BYTES = 16
-JOINS_LEFT, JOINS_RIGHT, NO_ROOM = 32, 64, 128
+# A row has the bytes that a character becomes. Its last byte is their number, with flags.
+ROW_BYTES, SIZE_MASK = 16, 15
+SHIFTS_OFFSETS = 16  # at the start of a text: see `Pipeline.offsets_may_lag`
+JOINS_LEFT, JOINS_RIGHT = 32, 64  # a cluster goes on across these sides of the character
+NEEDS_CLUSTER = 128  # the row's bytes are not to be used
+UNLEARNED_ROW = 0
 
-_APART = "\U0010ffff"  # no normalizer changes it, or lets it change a neighbour
+# Unassigned, and a grapheme of its own: no normalizer changes it, or reaches across it.
+APART = "\U000e0fff"
 # What can share a grapheme with the character before, and with the one after.
 _LEFT_JOINERS = regex.compile(
     r"[\p{M}\p{GCB=Extend}\p{GCB=SpacingMark}\p{GCB=ZWJ}\p{GCB=V}\p{GCB=T}\p{Cn}]"
 )
 _RIGHT_JOINERS = regex.compile(r"[\p{GCB=Prepend}\p{GCB=L}\p{ccc=9}\u200d\r]")
+_REORDERED = regex.compile(r"\P{ccc=0}")  # the marks that decomposing sorts
 
 
 def is_context_free(step: Step) -> bool:
@@ -38,59 +45,88 @@ def is_context_free(step: Step) -> bool:
     return step["type"] in ("Lowercase", "StripAccents", "Nmt")
 
 
-def _places_of(joiners: regex.Pattern[str], text: str) -> NDArray[np.bool_]:
-    return codes_of(joiners.sub("\U0001ffff", text)) == 0x1FFFF
+def kept_apart(texts: Sequence[str]) -> str:
+    return APART + APART.join(texts)
+
+
+def _each_normalized(normalizer: Any, texts: Sequence[str]) -> list[str]:
+    """In one call, which costs far less than a call for each."""
+    parts: list[str] = normalizer.normalize_str(kept_apart(texts)).split(APART)[1:]
+    if len(parts) == len(texts):
+        return parts
+    rest = iter(parts)
+    return [APART.join(islice(rest, text.count(APART) + 1)) for text in texts]
 
 
 class CharTable:
     def __init__(self, steps: list[Step]) -> None:
         """Only the first step may depend on a character's neighbours."""
-        self._steps, self._stock = steps, stock_component("normalizer", steps)
-        kind = steps[0]["type"]
-        self._goes_by_graphemes = kind == "Precompiled"
-        self._has_clusters = kind in IN_CONTEXT and not is_context_free(steps[0])
-        # By code point. Mapped, so that only the pages that are used take memory and time.
-        zeros = mmap.mmap(-1, (sys.maxunicode + 1) * ROW_BYTES, access=mmap.ACCESS_COPY)
-        self.rows = np.frombuffer(zeros, np.uint8)
-        self.learn(b"")
+        self._steps, self._normalizer = steps, stock_component("normalizer", steps)
+        self._first_normalizer = stock_component("normalizer", steps[:1])
+        self._kind = steps[0]["type"]
+        self._has_clusters = self._kind in IN_CONTEXT and not is_context_free(steps[0])
+        self.goes_by_graphemes = self._kind == "Precompiled"
+        self.row_numbers = table_by_code_point(np.uint32)
+        # Mapped, so that only the rows in use take memory.
+        zeros = mmap.mmap(-1, (sys.maxunicode + 2) * ROW_BYTES, access=mmap.ACCESS_COPY)
+        self.rows = np.frombuffer(zeros, np.uint8).reshape(-1, ROW_BYTES)
+        self.rows[UNLEARNED_ROW, -1], self._row_count = NEEDS_CLUSTER, 1
+        self.learn(ASCII)
         # By byte: the one byte that an ASCII character becomes, and 0x80 for all else.
-        first = self.rows.reshape(-1, ROW_BYTES)[:256]
-        is_one_byte = (first[:, -1] == 2) & (np.arange(256) < 0x80)
-        self.ascii_bytes = np.where(is_one_byte, first[:, 0], np.uint8(0x80))
+        first = self.rows[self.row_numbers[:256]]
+        self.ascii_bytes = np.where(first[:, -1] == 1, first[:, 0], np.uint8(0x80))
 
-    def learn(self, utf8: Any) -> None:
-        rows = self.rows.reshape(-1, ROW_BYTES)
-        for first, page in unlearned_pages(rows[:, -1], utf8):
-            spaced = _APART.join(page.replace(_APART, "a"))
-            results = self._stock.normalize_str(spaced).encode().split(_APART.encode())
-            sizes = np.fromiter(map(len, results), np.int64, PAGE)
-            flags = np.where(sizes < ROW_BYTES - 1, sizes + 1, NO_ROOM)
-            flags[codes_of(page) == ord(_APART)] = NO_ROOM
-            if self._has_clusters:
-                flags |= self._joining(page, spaced, sizes == 0)
-            written = np.array(results, f"S{ROW_BYTES - 1}").view(np.uint8)
-            rows[first : first + PAGE, :-1] = written.reshape(PAGE, -1)
-            rows[first : first + PAGE, -1] = flags  # last, as other threads may be reading
+    def learn(self, chars: str) -> None:
+        """`chars` has no character twice."""
+        results = self.normalized(chars)
+        utf8 = list(map(str.encode, results))
+        rows = np.array(utf8, f"S{ROW_BYTES}").view(np.uint8).reshape(-1, ROW_BYTES)
+        flags = [size if size <= SIZE_MASK else NEEDS_CLUSTER for size in map(len, utf8)]
+        if self._has_clusters:
+            found = self._cluster_flags(chars, results)
+            flags = [flag | found.get(char, 0) for char, flag in zip(chars, flags, strict=True)]
+        rows[:, -1], codes = flags, codes_of(chars)
+        with storing:
+            is_new = self.row_numbers[codes] == UNLEARNED_ROW  # another thread may have been first
+            first, codes = self._row_count, codes[is_new]
+            self._row_count += len(codes)
+            self.rows[first : self._row_count] = rows[is_new]
+            self.row_numbers[codes] = np.arange(first, self._row_count)  # last, for other threads
 
-    def _joining(self, page: str, spaced: str, deleted: NDArray[np.bool_]) -> NDArray[np.int64]:
-        leads = "".join([part[0] for part in unicodedata.normalize("NFKD", spaced).split(_APART)])
+    def _cluster_flags(self, chars: str, results: list[str]) -> dict[str, int]:
+        if len(self._steps) > 1:
+            results = _each_normalized(self._first_normalizer, chars)
         # Marks can reach each other across a deleted character.
-        left = deleted | _places_of(_LEFT_JOINERS, page) | _places_of(_LEFT_JOINERS, leads)
-        right = self._goes_by_graphemes & _places_of(_RIGHT_JOINERS, page)
-        return left * JOINS_LEFT | right * JOINS_RIGHT
+        deleted = [char for char, result in zip(chars, results, strict=True) if not result]
+        left = [*deleted, *_LEFT_JOINERS.findall(chars)]
+        left += [
+            char
+            for char in filter(unicodedata.decomposition, chars)
+            if _LEFT_JOINERS.match(unicodedata.normalize("NFKD", char))
+        ]
+        if self._kind == "BertNormalizer":
+            # It deletes nearly all marks, so their order matters only around the few that stay.
+            flags = dict.fromkeys(left, JOINS_LEFT)
+            if _REORDERED.search("".join(results)):
+                for char, result in zip(chars, results, strict=True):
+                    if _REORDERED.search(result):
+                        flags[char] = JOINS_LEFT | NEEDS_CLUSTER
+            return flags
+        flags = dict.fromkeys(left, JOINS_LEFT | NEEDS_CLUSTER)
+        if self.goes_by_graphemes:
+            flags |= dict.fromkeys(deleted, JOINS_LEFT | NEEDS_CLUSTER | SHIFTS_OFFSETS)
+            for char in _RIGHT_JOINERS.findall(chars):
+                flags[char] = flags.get(char, 0) | JOINS_RIGHT | NEEDS_CLUSTER
+        return flags
 
-    def normalized(self, cluster: str) -> str:
-        return str(self._stock.normalize_str(cluster))
+    def normalized(self, texts: Sequence[str]) -> list[str]:
+        return _each_normalized(self._normalizer, texts)
 
     @cached_property
     def _char_by_char(self) -> Any:
-        model = {"type": "WordLevel", "vocab": {"": 0}, "unk_token": ""}
-        return stock_tokenizer(model, normalizer=self._steps, pre_tokenizer=[split(r"[\s\S]")])
+        model = {"type": "BPE", "vocab": {"unknown": 0}, "merges": [], "unk_token": "unknown"}
+        return stock_tokenizer(model, normalizer=self._steps)
 
-    def sources(self, cluster: str) -> tuple[list[int], int]:
-        """The character that each normalized one comes from, and how far later ones lag behind.
-
-        `Precompiled` loses count of what it deletes at the start of a text, for all the rest.
-        """
-        *sources, following = (at for at, _ in self._char_by_char.encode(cluster + _APART).offsets)
-        return sources, len(cluster) - following
+    def sources(self, text: str) -> NDArray[np.int64]:
+        """For each normalized character, the position of the one that it comes from."""
+        return np.array([start for start, _ in self._char_by_char.encode(text).offsets], np.int64)

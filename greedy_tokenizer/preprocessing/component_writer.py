@@ -71,6 +71,9 @@ class ComponentWriter:
             b"".join([*parts, END]), np.array(added, np.int32), has_boundaries=self._has_words
         )
 
+    def write_for_ids(self, joined: Any, split_special_tokens: bool) -> Stream:
+        return self.write(joined, split_special_tokens, False)
+
     def _marked(self, word: str) -> bytes:
         rule = self._definition.vocabulary.words
         data = from_byte_level(word) if self._in_bytes else word.encode()

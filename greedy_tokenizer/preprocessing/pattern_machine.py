@@ -1,13 +1,16 @@
-"""A known pattern as a state machine that cuts a text into pieces, at one step a character.
+"""A known pattern as two state machines that cut a text into pieces, and never back up.
 
-A state is the list of ways in which the pattern can go on, best first. For `'s|\\p{L}+`:
+A *way* is what is left of one of the pattern's branches. Which way a regex takes can depend on text
+far ahead. So one machine reads the text backwards, and notes at each character the ways that can
+still succeed. The other reads those notes forwards, and takes the first such way.
+For `'ll|\\p{L}+|'`:
 
-    text     i          t          '               s
-    state    \\p{L}*     \\p{L}*     s               (done)
-    move                           closes `it`
+    text                              i          t        '        l          o
+    can `ll` succeed after it?        no         no       no       no         no
+    the way taken                     \\p{L}*     \\p{L}*   (done)   \\p{L}*     \\p{L}*
+    starts a piece                    yes                 yes      yes
 
-A move *closes* a piece when the piece may end before the character and nothing better goes on.
-When nothing goes on and it may not end here, the kernel backs up to the last place where it could.
+Both take one table step for each byte, so time is linear. Text that no branch matches is a *gap*.
 """
 
 import re
@@ -15,13 +18,19 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .char_classes import MAX_CLASSES, NO_CHARACTER, CharClasses
 
-# The bits of a move. Above them is the kind of the piece that may end here, which is 0 if none may.
-KNOWN_MOVE, GOES_ON, CLOSES, KIND_SHIFT = 1, 2, 4, 3
-IS_MATCH, IS_GAP = 1, 2
-FIRST_STATE, NEXT_PIECE_STATE, MAX_STATES = 0, 1, 64
+# The backward machine reads *symbols*. An ASCII byte, or a later byte of a character, is its own
+# symbol. A first byte becomes `CLASS` plus its character's class, or `LAST_CLASS` plus that class
+# if the text ends with this character. A marker byte has the class `NO_CHARACTER`.
+CLASS, LAST_CLASS = 0xC0, 0xC0 + MAX_CLASSES
+# The forward machine's state is the number of a way, with these flags.
+STARTS_PIECE, IN_GAP = 0x80, 0x40
+AT_START = 0  # the first state of both machines
+_AFTER_GAP, _MATCH_ENDS, _FAILS = 1, 2, 0xFF
+_MAX_WAYS, _FLAGS = IN_GAP, STARTS_PIECE | IN_GAP
 
 _SYNTAX = re.compile(
     r"\(\?i?:|\(\?!\\S\)|\)\??|\||\\[Az]"
@@ -42,23 +51,34 @@ class _Choice(NamedTuple):
     options: tuple[Any, ...]
 
 
-Way = tuple[Any, ...]  # what is left of a branch, and last the kind of piece that it makes
+Way = tuple[Any, ...]  # the empty way has matched
+
+
+class Tables(NamedTuple):
+    """Each holds the next state, at `256 * state + input`."""
+
+    backward: NDArray[np.uint8]  # reads symbols
+    forward: NDArray[np.uint8]  # reads the states of the backward machine
+    classes: int  # how many classes these tables know
 
 
 class Machine:
-    def __init__(self, pattern: str, joins_gaps: bool) -> None:
-        """With `joins_gaps`, a gap never `CLOSES`, so that the kernel can join it to the next."""
-        self._atoms, self._joins_gaps = [r"\S"], joins_gaps
+    def __init__(self, pattern: str) -> None:
+        self._atoms = [r"\S"]
         branches = self._branches(_SYNTAX.finditer(pattern), "")
-        self._matches = tuple((*branch, IS_MATCH) for branch in branches if branch[0] != r"\A")
-        anchored = tuple((*branch[1:], IS_MATCH) for branch in branches if branch[0] == r"\A")
-        # A run that did not reach the end is skipped whole, or the time would be quadratic.
-        gaps = [(branch[0], IS_GAP) for branch in branches if branch[1:] == (r"\z",)]
-        later = (*self._matches, *gaps, ("any", "no start", IS_GAP))
-        self._states: list[Any] = [("first", *anchored, *later), later]
-        self._moves: dict[tuple[int, int], tuple[int, int]] = {}
+        unanchored = tuple(branch for branch in branches if branch[0] != r"\A")
+        at_start = tuple(branch[branch[0] == r"\A" :] for branch in branches)
+        # Numbered as `AT_START`, `_AFTER_GAP` and `_MATCH_ENDS` say.
+        self._first_ways: list[Way] = [(_Choice(at_start),), (_Choice(unanchored),), ()]
         self.classes = CharClasses(self._atoms)
-        self.tables = tuple(np.zeros((2, MAX_CLASSES * MAX_STATES), np.uint8))
+        self._tables = self._built_tables()
+
+    @property
+    def tables(self) -> Tables:
+        """For all the classes that have been learned so far."""
+        if self._tables.classes < self.classes.count:
+            self._tables = self._built_tables()
+        return self._tables
 
     def _branches(self, parts: Iterator[re.Match[str]], flags: str) -> tuple[Way, ...]:
         """Reads up to the end of the group."""
@@ -79,59 +99,82 @@ class Machine:
                 branches[-1] += (_Repeat(1 << self._atoms.index(atom), *counts),)
         return tuple(branches)
 
-    def _ways_on(self, way: Way, mask: int | None) -> Iterator[Way | int]:
-        """Each way past a character (None: past the end), and the kind of a piece that may end."""
-        head, rest = way[0], way[1:]
-        if isinstance(head, int):
-            yield head
-        elif isinstance(head, _Choice):
-            for option in head.options:
-                yield from self._ways_on(option + rest, mask)
-        elif isinstance(head, _Repeat):
-            if head.most and (mask or 0) & head.atom:
-                left = _Repeat(head.atom, max(head.least - 1, 0), max(head.most - 1, _ENDLESS))
-                yield (left, *rest) if left.most else rest
-            if not head.least:
-                yield from self._ways_on(rest, mask)
-        elif head == "any":
-            yield from [] if mask is None else [rest]
-        elif head == "no start":
-            if mask is not None and not self._step(self._matches, mask)[0]:
-                yield way
-            yield from self._ways_on(rest, mask)
-        elif mask is None or (head == r"(?!\S)" and not mask & 1):
-            yield from self._ways_on(rest, mask)
+    def _built_tables(self) -> Tables:
+        count = self.classes.count
+        classes = range(NO_CHARACTER + 1, count)
+        options, can_end = _options_of(self._first_ways, self.classes.masks[classes].tolist())
+        symbols = np.zeros(256, np.intp)  # by symbol, its row among the `notes` below
+        symbols[:0x80], symbols[0x80:CLASS] = self.classes.table[:0x80], 2 * MAX_CLASSES
+        symbols[CLASS:] = range(2 * MAX_CLASSES)
 
-    def _step(self, ways: tuple[Way, ...], mask: int | None) -> tuple[tuple[Way, ...], int]:
-        """The ways that go on, and the kind of piece that may end. Worse ways do not matter."""
-        found: dict[Way, None] = {}
-        for way in ways:
-            for result in self._ways_on(way, mask) if way != "first" else ():
-                if isinstance(result, int):
-                    return tuple(found), result
-                found[result] = None
-        return tuple(found), 0
+        # A note says for each way what the next state is, or that the way fails.
+        notes = np.empty((2 * MAX_CLASSES + 1, len(can_end)), np.uint8)
+        notes[:] = np.where(can_end, AT_START, _FAILS)
+        last = _notes_before(options, can_end)
+        notes[MAX_CLASSES:][classes] = np.where(last == _FAILS, last, last & _FLAGS)
+        known = {notes[NO_CHARACTER].tobytes(): AT_START}
+        moves: dict[bytes, NDArray[np.uint8]] = {}  # by the ways that can succeed
+        backward: list[NDArray[np.uint8]] = []
+        while len(backward) < len(known):
+            succeeds = np.frombuffer(list(known)[len(backward)], np.uint8) != _FAILS
+            if succeeds.tobytes() not in moves:
+                notes[classes] = _notes_before(options, succeeds)
+                notes[-1] = np.where(succeeds, np.arange(len(succeeds)), _FAILS)
+                states = [known.setdefault(note.tobytes(), len(known)) for note in notes]
+                moves[succeeds.tobytes()] = np.array(states, np.uint8)[symbols]
+            backward.append(moves[succeeds.tobytes()])
 
-    def _move(self, state: int, char_class: int) -> tuple[int, int]:
-        mask = None if char_class == NO_CHARACTER else int(self.classes.masks[char_class])
-        ways, kind = self._step(self._states[state], mask)
-        move = KNOWN_MOVE | kind << KIND_SHIFT
-        if not ways and mask is not None and kind and not (kind == IS_GAP and self._joins_gaps):
-            ways, move = self._step(self._states[NEXT_PIECE_STATE], mask)[0], move | CLOSES
-        if not ways:
-            return 0, move
-        if ways not in self._states:
-            self._states.append(ways)
-        return self._states.index(ways), move | GOES_ON
+        forward = np.zeros((256 // _MAX_WAYS, _MAX_WAYS, 256), np.uint8)  # the same for any flags
+        forward[:, : len(can_end), : len(known)] = np.array([list(note) for note in known]).T
+        return Tables(np.concatenate(backward), forward.ravel(), count)
 
-    def learn(self, utf8: Any) -> None:
-        """Make `tables`, the next state and the move by class and state, cover this text."""
-        self.classes.learn(utf8)
-        for state, _ in enumerate(self._states):  # which grows meanwhile
-            for char_class in range(NO_CHARACTER, self.classes.count):
-                if (state, char_class) not in self._moves:
-                    self._moves[state, char_class] = self._move(state, char_class)
-        tables = np.zeros((2, MAX_CLASSES, MAX_STATES), np.uint8)
-        states, classes = zip(*self._moves, strict=True)
-        tables[:, classes, states] = np.array(list(self._moves.values())).T
-        self.tables = tuple(tables.reshape(2, -1))
+
+def _ways_on(way: Way, mask: int | None) -> Iterator[Way | None]:
+    """The ways past a character (None: past the end), best first. None: the match ends here."""
+    if not way:
+        yield None
+        return
+    head, rest = way[0], way[1:]
+    if isinstance(head, _Choice):
+        for option in head.options:
+            yield from _ways_on(option + rest, mask)
+    elif isinstance(head, _Repeat):
+        if head.most and (mask or 0) & head.atom:
+            left = _Repeat(head.atom, max(head.least - 1, 0), max(head.most - 1, _ENDLESS))
+            yield (left, *rest) if left.most else rest
+        if not head.least:
+            yield from _ways_on(rest, mask)
+    elif mask is None or (head == r"(?!\S)" and not mask & 1):
+        yield from _ways_on(rest, mask)
+
+
+def _options_of(first_ways: list[Way], masks: list[int]) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """By class and way, the numbers of the ways on; and by way, whether it can end with the text.
+
+    -1 ends the match before the character, and -2 fills up the rows.
+    """
+    ways, found = list(first_ways), {}
+    for number, way in enumerate(ways):  # which grows meanwhile
+        for row, mask in enumerate(masks):
+            following = list(_ways_on(way, mask))
+            ways += [each for each in dict.fromkeys(following) if each and each not in ways]
+            found[row, number] = [
+                -1 if w is None else ways.index(w, _MATCH_ENDS) for w in following
+            ]
+    options = np.full((len(masks), len(ways), max(map(len, found.values())) + 1), -2)
+    for place, numbers in found.items():
+        options[place][: len(numbers)] = numbers
+    can_end = np.array([None in _ways_on(way, None) for way in ways])
+    can_end[[AT_START, _AFTER_GAP]] = True
+    return options, can_end
+
+
+def _notes_before(options: NDArray[Any], succeeds: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    """By class and way, the state after a character, given the ways that can succeed after it."""
+    is_open = np.append(succeeds, [True, True])[options]
+    best = np.take_along_axis(options, is_open.argmax(2)[..., None], 2)[..., 0]
+    starts = np.where(best[:, :2] < 0, _AFTER_GAP | IN_GAP, best[:, :2]) | STARTS_PIECE
+    notes = np.where(best == -1, starts[:, [_AFTER_GAP]], np.where(best == -2, _FAILS, best))
+    notes[:, :2] = starts
+    notes[best[:, _AFTER_GAP] < 0, _AFTER_GAP] = _AFTER_GAP  # the gap goes on
+    return notes.astype(np.uint8)

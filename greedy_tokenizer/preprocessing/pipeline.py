@@ -17,10 +17,11 @@ NO_NUMBERS: Ids = np.empty(0, np.int32)
 class Stream(NamedTuple):
     """The input of a matcher. `lexicon` explains its marker bytes."""
 
-    data: Any  # bytes, or an array of them
+    data: Any  # bytes or a view of them; from `write_for_ids`, it may be an array of flagged bytes
     added: Ids = NO_NUMBERS  # for each added token: its id, and its start and stop in its text
     origins: Ids = NO_NUMBERS  # on request: the character of its text that each byte comes from
     has_boundaries: bool = False
+    is_plain: bool = False  # the texts needed no step but a prefix
 
 
 class Writer(Protocol):
@@ -28,6 +29,9 @@ class Writer(Protocol):
 
     def write(self, joined: Any, split_special_tokens: bool, origins: bool) -> Stream:
         """`joined` has the texts as UTF-8, with `END` after each and once more after the last."""
+
+    def write_for_ids(self, joined: Any, split_special_tokens: bool) -> Stream:
+        """Like `write` without origins, in whichever form the toolkit's matcher reads fastest."""
 
     def word_starts(
         self, texts: Sequence[str], split_special_tokens: bool
