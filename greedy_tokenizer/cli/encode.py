@@ -9,6 +9,11 @@ from ..support.threads import limit_threads
 from . import options
 from .token_options import token_text
 
+ParseSpecialTokens = Annotated[
+    bool, Option("--parse-special-tokens", help="Read text that spells a special token as that.")
+]
+_RAY_SHARD_BYTES = 1 << 25  # larger than on threads, as starting a task takes longer
+
 
 def encode(
     source: options.Tokenizer,
@@ -17,6 +22,7 @@ def encode(
     column: options.Column = "text",
     lines: options.Lines = False,
     format: options.Format = None,
+    skip_bad_rows: options.SkipBadRows = False,
     eos_token: Annotated[
         str | None,
         Option(
@@ -26,10 +32,7 @@ def encode(
         ),
     ] = None,
     no_eos: Annotated[bool, Option("--no-eos", help="Put nothing after a document.")] = False,
-    parse_special_tokens: Annotated[
-        bool,
-        Option("--parse-special-tokens", help="Read text that spells a special token as that."),
-    ] = False,
+    parse_special_tokens: ParseSpecialTokens = False,
     context_length: Annotated[
         int | None, Option(min=1, metavar="N", help="Print RWKV-LM's magic_prime for this length.")
     ] = None,
@@ -37,7 +40,10 @@ def encode(
         str | None, Option(metavar="ADDRESS", help="Run on this Ray cluster; 'local' starts one.")
     ] = None,
     threads: options.Threads = None,
-    shard_bytes: Annotated[int, Option(min=1, metavar="N", help="Input for each shard.")] = 1 << 25,
+    shard_bytes: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Input for each shard. By default 4 MiB, or 32 on Ray."),
+    ] = None,
     revision: options.Revision = None,
     trust_remote_code: options.TrustRemoteCode = False,
     force: options.Force = False,
@@ -50,13 +56,15 @@ def encode(
     limit_threads(threads)
 
     from ..corpus.documents import find_spans
+    from ..corpus.encoders import GreedyEncoder
     from ..corpus.run import encode_corpus, ending_id, report
-    from ..corpus.shards import Recipe, group_spans
+    from ..corpus.shards import SHARD_BYTES, group_spans
     from ..opening.tokenizer import open_greedy
 
+    shard_bytes = shard_bytes or (SHARD_BYTES if ray is None else _RAY_SHARD_BYTES)
     shards = group_spans(find_spans(inputs, column, lines, format, shard_bytes), shard_bytes)
     tokenizer = open_greedy(source, revision, trust_remote_code)
     eos_id = None if no_eos else ending_id(tokenizer, eos_token)
-    recipe = Recipe(tokenizer, column, eos_id, not parse_special_tokens)
-    written, speed = encode_corpus(recipe, shards, output, ray, force)
+    encoder = GreedyEncoder(tokenizer, not parse_special_tokens, eos_id)
+    written, speed = encode_corpus(encoder, column, skip_bad_rows, shards, output, ray, force)
     report(written, speed, context_length)

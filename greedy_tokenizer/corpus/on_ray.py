@@ -2,17 +2,15 @@
 
 import logging
 import os
-from collections import deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import contextmanager
-from functools import lru_cache
-from pathlib import Path
+from functools import cache, lru_cache
 from typing import Any
 from unittest.mock import patch
 
 from ..support.internals import RAY_DASHBOARD_START, RAY_IS_CLUSTER
-from ..support.threads import thread_count
-from .shards import EncodedShard, Recipe, Shard, encode_shard
+from ..support.threads import Submit, thread_count
 
 try:
     import ray
@@ -46,34 +44,29 @@ def connected(address: str, workers: int) -> Iterator[None]:
 
 
 @lru_cache(maxsize=1)
-def _fetched(reference: Any) -> Recipe:
-    """Once for each worker, so that it builds its tables once."""
+def _fetched(reference: Any) -> Callable[[Any], Any]:
+    """Once for each worker, so that the tokenizer in it builds its tables once."""
     return ray.get(reference)
 
 
-def _task(references: list[Any], folder: Path, shard: Shard) -> EncodedShard:
-    if not folder.is_dir():
-        raise FileNotFoundError(
-            f"a Ray worker cannot see {folder}: the output must be on a shared file system"
-        )
+def _task(references: list[Any], job: Any) -> Any:
     os.environ["TOKENIZERS_PARALLELISM"] = "false"  # a task has one core
-    return encode_shard(_fetched(references[0]), folder, shard)
+    return _fetched(references[0])(job)
 
 
-def encode_on_ray(
-    recipe: Recipe, folder: Path, shards: Sequence[Shard], address: str
-) -> Generator[EncodedShard, None, None]:
-    """In order. Ray runs a task again if its worker dies."""
+@contextmanager
+def on_ray(address: str) -> Iterator[tuple[Submit, int]]:
+    """Gives a function that starts a task, and how many to keep going."""
     with connected(address, thread_count()):
-        task = ray.remote(num_cpus=1, max_retries=5)(_task)
-        references = [ray.put(recipe)]  # in a list, Ray passes the reference and not the value
-        running: deque[Any] = deque()
+        task = ray.remote(num_cpus=1, max_retries=5)(_task)  # again, if its worker dies
+        stored = cache(ray.put)
+
+        def submit(work: Callable[[Any], Any], job: Any) -> Future[Any]:
+            # Inside a list, Ray passes the reference and not the value.
+            return task.remote([stored(work)], job).future()
+
         try:
-            for shard in shards:
-                running.append(task.remote(references, folder, shard))
-                if len(running) > 4 * max(ray.cluster_resources().get("CPU", 1), 1):
-                    yield ray.get(running.popleft())
-            while running:
-                yield ray.get(running.popleft())
+            # More tasks than cores make a cluster grow, if it can.
+            yield submit, max(int(ray.cluster_resources().get("CPU", 0)), 8)
         except ray.exceptions.RayTaskError as error:
             raise error.cause from None

@@ -1,25 +1,31 @@
 """Collects finished shards so that a run can be killed at any moment and resumed.
 
 Until the end, everything is in the folder `PREFIX.partial`. Shards are appended in order to two
-files there, and a record of how far that has got is replaced once they are safely on disk.
+files there, and a record of how far that has got is replaced once they are safely on disk. A
+thread of its own waits for the disk, so that encoding does not.
 """
 
 import json
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from time import monotonic
 from typing import Any, BinaryIO
 
 import numpy as np
 from filelock import FileLock, Timeout
 
+from .documents import SkippedRows
+from .formats.base import BadRow
 from .index import write_index
 from .inputs import WORK_SUFFIX
 from .shards import EncodedShard, Totals
 
 _OWN_NAMES = {"lock", "shards", "ids", "lengths", "index", "progress", "progress.new"}
+_SECONDS_BETWEEN_RECORDS = 0.05
 
 
 class Output:
@@ -32,7 +38,7 @@ class Output:
             self.folder / name for name in ("ids", "lengths", "index", "progress")
         )
         self.dtype, self._job = dtype, ""
-        self.shards_done, self.totals = 0, Totals()
+        self.shards_done, self.totals, self.skipped = 0, Totals(), SkippedRows()
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -58,11 +64,13 @@ class Output:
     def _read_record(self) -> dict[str, Any] | None:
         return json.loads(self._record.read_text()) if self._record.exists() else None
 
-    def start(self, job: str, force: bool) -> bool:
+    def start(self, job: str, force: bool, skip_bad_rows: bool) -> bool:
         """Resume `job` if it is the one that was interrupted. Tells if other work was dropped."""
         self._job = job
         record = self._read_record()
         resumes = record is not None and record["job"] == job
+        if record is not None and resumes and not skip_bad_rows:
+            resumes = not record["skipped"][0]
         if resumes and self._index.exists() and not self._ids.exists() and self.bin.exists():
             os.replace(self.bin, self._ids)  # killed between the two last renames
         for path in self.bin, self.idx:
@@ -74,7 +82,9 @@ class Output:
                 path.exists() and path.stat().st_size >= size for path, size in self._sizes(totals)
             ):
                 self.shards_done, self.totals = record["shards"], totals
-        self._save_record()
+                count, first = record["skipped"]
+                self.skipped = SkippedRows(count, [(path, BadRow(*row)) for path, row in first])
+        self._save_record(self._progress())
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(exist_ok=True)
         self._index.unlink(missing_ok=True)
@@ -89,32 +99,72 @@ class Output:
             (self._lengths, totals.documents * 4),
         ]
 
-    def append(self, shard: EncodedShard) -> None:
-        totals = self.totals.plus(shard.totals)
-        for part, (path, size) in zip((shard.ids, shard.lengths), self._sizes(totals), strict=True):
-            if not path.stat().st_size:
-                os.replace(part, path)  # saves a copy where one large file is the whole corpus
-            with path.open("ab") as file:
-                if part.exists():
-                    with part.open("rb") as source:
-                        shutil.copyfileobj(source, file, 1 << 20)
-                    part.unlink()
-                _sync(file)
-            if path.stat().st_size != size:
-                raise OSError(
-                    f"{path} has {path.stat().st_size:,} bytes where {size:,} were written"
-                )
-        self.shards_done, self.totals = self.shards_done + 1, totals
-        self._save_record()
+    @contextmanager
+    def appending(self) -> Iterator[Callable[[EncodedShard], None]]:
+        """Gives the function that appends a shard. However it ends, the progress is recorded."""
+        progress, due = self._progress(), 0.0
+        saving: Future[None] | None = None
 
-    def _save_record(self) -> None:
+        def append(shard: EncodedShard) -> None:
+            nonlocal progress, due, saving
+            self._append(shard)
+            progress = self._progress()
+            if saving is None or (saving.done() and monotonic() > due):
+                if saving:
+                    saving.result()
+                saving = saver.submit(self._sync_and_record, progress)
+                due = monotonic() + _SECONDS_BETWEEN_RECORDS
+
+        def record_the_rest() -> None:
+            if saving:
+                saving.result()  # after a failed sync, a second one could succeed with data lost
+            self._sync_and_record(progress)
+
+        with ThreadPoolExecutor(1) as saver:
+            try:
+                yield append
+            except BaseException:
+                with suppress(OSError):
+                    record_the_rest()
+                raise
+            record_the_rest()
+
+    def _append(self, shard: EncodedShard) -> None:
+        totals = self.totals.plus(shard.totals)
+        for spool, (path, size) in zip(shard[:2], self._sizes(totals), strict=True):
+            if spool.path and not path.stat().st_size:
+                os.replace(spool.path, path)  # saves a copy if one large file is the whole corpus
+                spool.path = None
+            with path.open("ab") as file:
+                if spool.path:
+                    with spool.path.open("rb") as source:
+                        shutil.copyfileobj(source, file, 1 << 20)
+                    spool.path.unlink()
+                file.writelines(array.data for array in spool.held)
+                if file.tell() != size:
+                    raise OSError(f"{path} has {file.tell():,} bytes where {size:,} were written")
+        self.shards_done, self.totals = self.shards_done + 1, totals
+        self.skipped.add(shard.skipped)
+
+    def _progress(self) -> dict[str, Any]:
+        skipped = self.skipped.count, self.skipped.first
+        return {
+            "job": self._job,
+            "shards": self.shards_done,
+            "totals": self.totals,
+            "skipped": skipped,
+        }
+
+    def _sync_and_record(self, progress: dict[str, Any]) -> None:
+        for path in self._ids, self._lengths:
+            with path.open("ab") as file:
+                _sync(file)
+        self._save_record(progress)
+
+    def _save_record(self, progress: dict[str, Any]) -> None:
         draft = self._record.with_suffix(".new")
         with draft.open("wb") as file:
-            file.write(
-                json.dumps(
-                    {"job": self._job, "shards": self.shards_done, "totals": self.totals}
-                ).encode()
-            )
+            file.write(json.dumps(progress).encode())
             _sync(file)
         os.replace(draft, self._record)
 

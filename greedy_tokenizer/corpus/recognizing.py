@@ -6,8 +6,8 @@ from pathlib import Path
 
 from .formats import FORMATS, JSON, JSON_LINES, LINES, TEXT
 from .formats.base import Format
+from .formats.compression import COMPRESSED_ENDINGS, COMPRESSED_START
 from .formats.delimited import DELIMITERS
-from .formats.streams import COMPRESSED_ENDINGS
 
 HEAD_BYTES = 1 << 12
 
@@ -38,6 +38,17 @@ def format_by_ending(path: Path) -> Format | None:
     if name.endswith(COMPRESSED_ENDINGS):
         name = _PART_NUMBER.sub("", name.rpartition(".")[0])
     return next((format for format in FORMATS if name.endswith(format.endings)), None)
+
+
+def check_compression(path: Path, head: bytes, was_unpacked: bool) -> None:
+    """Compressed bytes must not get to a reader, which could skip them as bad rows."""
+    if was_unpacked and re.match(COMPRESSED_START, head):
+        raise ValueError("it is compressed twice. Unpack it once.")
+    if was_unpacked or not _PART_NUMBER.sub("", path.name.lower()).endswith(COMPRESSED_ENDINGS):
+        return
+    # Browsers unpack a download and keep its name, so text under such a name is fine.
+    if len(head) < 10 or len(head.translate(None, _CONTROLS)) < 0.98 * len(head):
+        raise ValueError("it is named as compressed, but its start is damaged or missing")
 
 
 def recognize(path: Path, head: bytes, column: str, lines: bool, asked: Format | None) -> Format:
@@ -79,8 +90,10 @@ def _is_binary(start: bytes) -> bool:
 
 
 def _begins_as_json_lines(head: bytes) -> bool:
-    line, line_end, _ = head.partition(b"\n")
-    return line.startswith(b"{") and (not line_end or line.rstrip().endswith(b"}"))
+    """Also if the first line is a bad row. Not with an array, or an object over several lines."""
+    line, line_end, rest = head.partition(b"\n")
+    is_open = line.startswith(b"{") and line_end and not line.rstrip().endswith(b"}")
+    return not line.startswith(b"[") and not (is_open and not rest.lstrip().startswith(b"{"))
 
 
 def _syntax_in(head: bytes, column: str) -> str | None:

@@ -4,17 +4,19 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack
+from functools import partial
+from math import isqrt
 from pathlib import Path
 from time import perf_counter
 
 from ..classes.fast import GreedyTokenizerFast
 from ..support.terminal import byte_progress, note, visible
+from ..support.threads import thread_count, work_in_order
+from .encoders import GreedyEncoder
 from .formats.base import Span
-from .magic_prime import magic_prime
-from .on_threads import encode_on_threads
 from .output import Output
-from .shards import Recipe, Shard
+from .shards import EncodedShard, Recipe, Shard, on_threads, size_of, spool_shard
 
 
 def ending_id(tokenizer: GreedyTokenizerFast, text: str | None) -> int:
@@ -31,29 +33,37 @@ def ending_id(tokenizer: GreedyTokenizerFast, text: str | None) -> int:
 
 
 def encode_corpus(
-    recipe: Recipe, shards: list[Shard], prefix: Path, ray_address: str | None, force: bool
+    encoder: GreedyEncoder,
+    column: str,
+    skip_bad_rows: bool,
+    shards: list[Shard],
+    prefix: Path,
+    ray_address: str | None,
+    force: bool,
 ) -> tuple[Output, float]:
     """Also gives the bytes of text that this run encoded in a second."""
     spans = [span for shard in shards for span in shard]
     stamps = _stamps(spans)
-    definition = recipe.tokenizer.engine.definition.to_json()
-    job = [definition, recipe.column, recipe.eos_id, recipe.split_special_tokens, stamps, shards]
+    definition = encoder.tokenizer.engine.definition.to_json()
+    job = [definition, column, encoder.eos_id, encoder.split_special_tokens, stamps, shards]
 
-    output = Output(prefix, recipe.dtype)
+    output = Output(prefix, encoder.dtype)
     with output.locked():
-        if output.start(hashlib.sha256(json.dumps(job).encode()).hexdigest(), force):
+        # A run that stopped at a bad row resumes with --skip-bad-rows, as it has skipped none.
+        if output.start(hashlib.sha256(json.dumps(job).encode()).hexdigest(), force, skip_bad_rows):
             note(
                 "The inputs, tokenizer or options differ from the interrupted run's: starting over."
             )
         if output.shards_done:
             note(f"Resuming after {output.shards_done:,} of {len(shards):,} shards.")
-        recipe.tokenizer.encode_arrays(["", ""])  # builds the tables once, not in each thread
         earlier, start = output.totals.text_bytes, perf_counter()
-        _encode_rest(recipe, shards, output, ray_address)
+        _encode_rest(Recipe(encoder, column, skip_bad_rows), shards, output, ray_address)
         if _stamps(spans) != stamps:
             raise ValueError("an input changed while it was being read. Run the command again.")
         if not output.totals.documents:
-            raise ValueError("the inputs have no documents")
+            raise ValueError(
+                " ".join(["the inputs have no documents.", *output.skipped.messages()])
+            )
         output.finish()
     return output, (output.totals.text_bytes - earlier) / (perf_counter() - start)
 
@@ -66,23 +76,35 @@ def _stamps(spans: Sequence[Span]) -> list[tuple[int, int]]:
 def _encode_rest(
     recipe: Recipe, shards: list[Shard], output: Output, ray_address: str | None
 ) -> None:
-    sizes, done = [sum(span.size for span in shard) for shard in shards], output.shards_done
-    if ray_address is None:
-        results = encode_on_threads(recipe, output.scratch, shards[done:])
-    else:
-        from .on_ray import encode_on_ray
+    rest, total = shards[output.shards_done :], sum(map(size_of, shards))
+    with ExitStack() as stack:
+        enter = stack.enter_context
+        advance = enter(byte_progress("encoding", total, total - sum(map(size_of, rest))))
+        append = enter(output.appending())
+        if ray_address is None:
+            (submit, watch), workers = enter(on_threads(len(rest), advance)), thread_count()
+        else:
+            from .on_ray import on_ray
 
-        results = encode_on_ray(recipe, output.scratch, shards[done:], ray_address)
-    with byte_progress("encoding", sum(sizes), sum(sizes[:done])) as advance, closing(results):
-        for result, size in zip(results, sizes[done:], strict=True):
-            output.append(result)
-            advance(size)
+            (submit, workers), watch = enter(on_ray(ray_address)), None
+
+        def collect(shard: Shard, encoded: EncodedShard) -> None:
+            append(encoded)
+            if watch is None:
+                advance(size_of(shard))
+
+        work = partial(spool_shard, recipe, output.scratch, watch)
+        work_in_order(rest, work, collect, workers, submit)
 
 
 def report(output: Output, speed: float, context_length: int | None) -> None:
     documents, tokens, size, unknown = output.totals
+    for message in output.skipped.messages():
+        note(message)
     print(visible(f"Wrote {output.bin} ({output.dtype.name}) and {output.idx.name}"))
     print(f"documents        {documents:,}")
+    if output.skipped.count:
+        print(f"skipped rows     {output.skipped.count:,}")
     print(f"tokens           {tokens:,}")
     print(f"bytes per token  {size / max(tokens, 1):.3f}")
     print(f"unknown rate     {unknown / max(tokens, 1):.4%}")
@@ -98,3 +120,18 @@ def report(output: Output, speed: float, context_length: int | None) -> None:
             f"warning: {tokens:,} tokens are too few for a magic_prime that RWKV-LM accepts with "
             f"--context-length {context_length}. Add text, or name the inputs more than once."
         )
+
+
+def magic_prime(tokens: int, context_length: int) -> int | None:
+    """What RWKV-LM's trainer needs to visit its samples in a shuffled order.
+
+    As in its `make_data.py`, it is the largest prime of the form 3n + 2 below their number.
+    None if the trainer would refuse it, for covering no more than 90% of the samples.
+    """
+    samples = tokens // context_length
+    candidates = range(samples - 1, 9 * samples // 10, -1)
+    return next((number for number in candidates if number % 3 == 2 and _is_prime(number)), None)
+
+
+def _is_prime(number: int) -> bool:
+    return all(number % divisor for divisor in range(2, isqrt(number) + 1))

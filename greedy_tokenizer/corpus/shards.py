@@ -1,53 +1,26 @@
-"""Encodes one shard. Threads and Ray workers run this same function."""
+"""Encodes one shard: a run of spans that is one job for a thread or a Ray worker."""
 
 import uuid
-from collections.abc import Iterable
-from concurrent.futures import CancelledError
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
 import numpy as np
 
-from ..calls.encode_arrays import encode_listed
-from ..classes.fast import GreedyTokenizerFast
-from ..matching.lexicon import Ids
-from .documents import read_span
-from .formats.base import Reading, Span
-from .formats.text import without_crlf
+from ..support.threads import Submit, thread_count, work_in_order
+from .documents import SkippedRows, read_span
+from .encoders import BatchEncoder
+from .formats.base import Batch, Reading, Span
 
+# Small enough that a shard's ids can wait in memory for their turn, and are written only once.
+SHARD_BYTES = 1 << 22
+_MAX_HELD = 1 << 24  # bytes of output; a shard that has more goes through files of its own
 _MAX_LENGTH = np.iinfo(np.int32).max
-_CUT_MARGIN = 1 << 17  # more than a safe cut needs to see after itself
 
 Shard = list[Span]
-
-
-@dataclass(frozen=True)
-class Recipe:
-    tokenizer: GreedyTokenizerFast
-    column: str
-    eos_id: int | None
-    split_special_tokens: bool
-
-    @property
-    def dtype(self) -> np.dtype:
-        return np.dtype("<u2" if len(self.tokenizer) <= 1 << 16 else "<i4")
-
-    def safe_cut_in(self, block: bytes) -> int | None:
-        """A place near the end where a text file can be parted without changing its ids."""
-        if (encoder := self.tokenizer.engine.encoder) is None:
-            return None
-        # The cut has to hold in the text as it will be encoded, without carriage returns.
-        tail = block[-2 * _CUT_MARGIN :]
-        plain = without_crlf(tail)
-        cut = encoder.safe_cuts.first_after(memoryview(plain), len(plain) // 2)
-        if cut is None:
-            return None
-        data = np.frombuffer(tail, np.uint8)
-        returns = np.flatnonzero((data[:-1] == ord("\r")) & (data[1:] == ord("\n")))
-        returns_before = np.count_nonzero(returns - np.arange(len(returns)) < cut)
-        return len(block) - len(tail) + cut + int(returns_before)
 
 
 class Totals(NamedTuple):
@@ -60,10 +33,18 @@ class Totals(NamedTuple):
         return Totals(*map(sum, zip(self, other, strict=True)))
 
 
-class EncodedShard(NamedTuple):
-    ids: Path
-    lengths: Path
-    totals: Totals
+class Recipe(NamedTuple):
+    encoder: BatchEncoder
+    column: str
+    skip_bad_rows: bool
+
+
+class Watch(NamedTuple):
+    """How a run on this machine follows its shards, and ends them early."""
+
+    advance: Callable[[int], None]  # is told of the bytes on disk that have been read
+    stop: Event
+    are_few: bool  # fewer shards than threads
 
 
 def group_spans(spans: Iterable[Span], size: int) -> list[Shard]:
@@ -78,45 +59,94 @@ def group_spans(spans: Iterable[Span], size: int) -> list[Shard]:
     return shards
 
 
+def size_of(shard: Shard) -> int:
+    return sum(span.size for span in shard)
+
+
+@contextmanager
+def on_threads(shards: int, advance: Callable[[int], None]) -> Iterator[tuple[Submit, Watch]]:
+    """Leaving it stops each thread after the batch that it is in."""
+    pool, stop = ThreadPoolExecutor(thread_count()), Event()
+    try:
+        yield pool.submit, Watch(advance, stop, shards < thread_count())
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
 def encode_shard(
-    recipe: Recipe, folder: Path, shard: Shard, stop: Event | None = None
-) -> EncodedShard:
-    # A name of its own, because a worker that Ray has given up on may still be writing.
-    name = uuid.uuid4().hex
-    paths = folder / f"{name}.ids", folder / f"{name}.lengths"
-    engine, totals, carried = recipe.tokenizer.engine, Totals(), 0
-    unknown_id, dtype = engine.definition.unknown_id, recipe.dtype
-    reading = Reading(recipe.column, recipe.safe_cut_in)
-    with paths[0].open("wb") as ids_file, paths[1].open("wb") as lengths_file:
+    recipe: Recipe,
+    shard: Shard,
+    watch: Watch | None,
+    write_ids: Callable[[np.ndarray], object],
+    write_lengths: Callable[[np.ndarray], object] = len,
+) -> tuple[Totals, SkippedRows]:
+    encoder, skipped = recipe.encoder, SkippedRows()
+    reading = Reading(recipe.column, encoder.safe_cut_in, recipe.skip_bad_rows)
+    totals, carried = Totals(), 0  # `carried` counts the ids so far of a document that goes on
 
-        def write(ids: Ids) -> None:
-            nonlocal totals
-            ids_file.write(ids.astype(dtype, copy=False).data)
-            unknown = 0 if unknown_id is None else int(np.count_nonzero(ids == unknown_id))
-            totals = totals.plus(Totals(tokens=len(ids), unknown=unknown))
+    def encode(job: tuple[str, Batch]) -> tuple[list[np.ndarray], np.ndarray, int]:
+        if watch and watch.stop.is_set():
+            raise CancelledError
+        path, batch = job
+        try:
+            return encoder.encode(batch)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
 
-        for span in shard:
-            for texts, continues, goes_on, _ in read_span(span, reading):
-                if stop and stop.is_set():
-                    raise CancelledError
-                if not texts:
-                    continue
-                ending = [] if goes_on or recipe.eos_id is None else [recipe.eos_id]
-                try:
-                    ids, starts = encode_listed(
-                        engine, texts, recipe.split_special_tokens, (), ending, continues, write
-                    )
-                except ValueError as error:
-                    raise ValueError(f"{span.path}: {error}") from None
-                write(ids)
+    def write(job: tuple[str, Batch], encoded: tuple[list[np.ndarray], np.ndarray, int]) -> None:
+        nonlocal totals, carried
+        (path, batch), (parts, lengths, unknown) = job, encoded
+        if batch.continues or batch.goes_on:
+            if (carried := carried + int(lengths[0])) > _MAX_LENGTH:
+                raise ValueError(f"{path}: a document has more than {_MAX_LENGTH:,} tokens")
+            lengths, carried = (lengths[:0], carried) if batch.goes_on else (np.array([carried]), 0)
+        for ids in parts:
+            write_ids(ids)
+        write_lengths(lengths.astype("<i4", copy=False))
+        totals = totals.plus(Totals(len(lengths), sum(map(len, parts)), batch.texts.size, unknown))
+        if watch:
+            watch.advance(batch.size)
 
-                lengths = np.diff(starts) + carried
-                carried, lengths = (int(lengths[0]), lengths[:0]) if goes_on else (0, lengths)
-                if lengths.max(initial=carried) > _MAX_LENGTH:
-                    raise ValueError(
-                        f"{span.path}: a document has more than {_MAX_LENGTH:,} tokens"
-                    )
-                lengths_file.write(lengths.astype("<i4").data)
-                endings = len(texts) * (ending == [unknown_id])  # GPT-2 has one token for both
-                totals = totals.plus(Totals(len(lengths), 0, sum(map(len, texts)), -endings))
-    return EncodedShard(*paths, totals)
+    # A file that cannot be divided, such as a compressed one, is read by one thread at a time
+    # and encoded by all.
+    is_shared = watch is not None and (watch.are_few or size_of(shard) > 2 * SHARD_BYTES)
+    jobs = ((span.path, batch) for span in shard for batch in read_span(span, reading, skipped))
+    work_in_order(jobs, encode, write, thread_count() if is_shared else 1)
+    return totals, skipped
+
+
+class Spool:
+    """Arrays that wait to be appended to the output: in memory if small, or else in a file."""
+
+    def __init__(self, folder: Path, max_held: int) -> None:
+        self.held: list[np.ndarray] = []
+        self.path: Path | None = None
+        self._folder, self._room = folder, max_held
+
+    def write(self, array: np.ndarray) -> None:
+        self.held.append(array)
+        self._room -= array.nbytes
+        if self._room < 0:
+            # A name of its own, because a worker that Ray has given up on may still be writing.
+            self.path = self.path or self._folder / uuid.uuid4().hex
+            with self.path.open("ab") as file:
+                file.writelines(array.data for array in self.held)
+            self.held.clear()
+
+
+class EncodedShard(NamedTuple):
+    ids: Spool
+    lengths: Spool
+    totals: Totals
+    skipped: SkippedRows
+
+
+def spool_shard(recipe: Recipe, folder: Path, watch: Watch | None, shard: Shard) -> EncodedShard:
+    """Without a `watch`, this is a Ray worker, which hands its output over in files."""
+    if not folder.is_dir():
+        raise FileNotFoundError(
+            f"a worker cannot see {folder}: with Ray, the output must be on a shared file system"
+        )
+    ids, lengths = (Spool(folder, _MAX_HELD if watch else 0) for _ in range(2))
+    return EncodedShard(ids, lengths, *encode_shard(recipe, shard, watch, ids.write, lengths.write))

@@ -13,24 +13,44 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Submit = Callable[[Callable[[Any], Any], Any], Future[Any]]  # as an executor's `submit`
 
 _WAITING = 4  # results for each thread that may wait for an earlier one
 _LIMIT = "RAYON_NUM_THREADS"
 _OFF = {"", "0", "f", "false", "n", "no", "off"}  # as `tokenizers` reads it
 
 
+_fork_safe_locks: list[Any] = []
+_held_for_fork = threading.local()
+
+
 def fork_safe_lock() -> AbstractContextManager[bool]:
     """A lock for a module. A fork waits for it, so the child never finds work half done."""
-    lock = threading.RLock()
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(
-            before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
-        )
+    _fork_safe_locks.append(lock := threading.RLock())
     return lock
+
+
+def _before_fork() -> None:
+    _held_for_fork.locks = []
+    # The list can grow meanwhile, as a lock's holder may import a module that makes another.
+    for lock in _fork_safe_locks:
+        lock.acquire()
+        _held_for_fork.locks.append(lock)
+
+
+def _after_fork() -> None:
+    for lock in _held_for_fork.locks:
+        lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
+    )
 
 
 def limit_threads(count: int | None) -> None:
@@ -60,11 +80,15 @@ def work_in_order(
     work: Callable[[Task], Result],
     collect: Callable[[Task, Result], None],
     threads: int,
+    submit: Submit | None = None,
 ) -> None:
     """Work on the jobs side by side, and collect the results in order.
 
     The caller is one of the threads, so it never waits for a busy pool. It does all the collecting,
     because memory comes soonest to the core that will also free it.
+
+    Long jobs would keep the caller from collecting. With `submit`, they are handed to `threads`
+    workers elsewhere, and the caller only collects.
     """
     changed, waiting = threading.Condition(), iter(jobs)
     started: deque[tuple[Task, Future[Result]]] = deque()  # and not yet collected
@@ -77,10 +101,11 @@ def work_in_order(
         with changed:
             if (job := next(waiting, None)) is None:
                 return False
-            outcome: Future[Result] = Future()
+            outcome: Future[Result] = submit(work, job) if submit else Future()
             started.append((job, outcome))
         try:
-            outcome.set_result(work(job))
+            if not submit:
+                outcome.set_result(work(job))
         except BaseException as error:
             outcome.set_exception(error)  # raised in its turn, so that the first fault is reported
             if not isinstance(error, Exception):
@@ -92,7 +117,7 @@ def work_in_order(
             with changed:
                 changed.wait_for(has_room)
 
-    helpers = [_pool(os.getpid()).submit(help_out) for _ in range(threads - 1)]
+    helpers = [_pool(os.getpid()).submit(help_out) for _ in range(0 if submit else threads - 1)]
     try:
         while True:
             is_next_done = bool(started) and started[0][1].done()

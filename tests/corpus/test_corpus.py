@@ -18,8 +18,8 @@ import real
 from filelock import FileLock
 
 from greedy_tokenizer import GreedyTokenizerFast
-from greedy_tokenizer.corpus import on_threads, output
-from greedy_tokenizer.corpus.magic_prime import magic_prime
+from greedy_tokenizer.corpus import output, run
+from greedy_tokenizer.corpus.run import magic_prime
 
 TEXTS = [*real.samples(), "", "spelled <|endoftext|> out", "line\u2028and\r\nbreaks"]
 
@@ -226,19 +226,18 @@ def test_a_missing_parquet_column_and_no_documents(encode):
 @pytest.mark.parametrize("change", [None, "input", "tokenizer"])
 def test_resuming_after_the_disk_was_full(encode, expected, gpt2, tmp_path, monkeypatch, change):
     gpt2.save_pretrained(tmp_path / "t")
-    options, syncs, encoded, encode_shard = (
-        ("--shard-bytes", 9000),
-        iter(range(999)),
-        [],
-        on_threads.encode_shard,
-    )
+    options, encoded, spool_shard = ("--shard-bytes", 9000), [], run.spool_shard
+    append = output.Output._append
 
-    def fill_up(descriptor):
-        if next(syncs) == 11:  # after three shards and part of a fourth
+    def fill_up(self, shard):
+        if self.shards_done == 3:
+            with (self.folder / "ids").open("ab") as file:
+                file.write(b"part of a shard")
             raise OSError(errno.ENOSPC, "No space left on device")
+        append(self, shard)
 
     with monkeypatch.context() as patch:
-        patch.setattr(output.os, "fsync", fill_up)
+        patch.setattr(output.Output, "_append", fill_up)
         assert (
             "No space"
             in encode("a.jsonl", json_lines(TEXTS), *options, tokenizer=tmp_path / "t").error
@@ -249,7 +248,7 @@ def test_resuming_after_the_disk_was_full(encode, expected, gpt2, tmp_path, monk
     if change == "tokenizer":
         GreedyTokenizerFast.mock_tokenizer(gpt2, pad_token="<pad>").save_pretrained(tmp_path / "t")
     monkeypatch.setattr(
-        on_threads, "encode_shard", lambda *a: encoded.append(a[2][0].start) or encode_shard(*a)
+        run, "spool_shard", lambda *a: encoded.append(a[-1][0].start) or spool_shard(*a)
     )
     outcome = encode(
         "a.jsonl",

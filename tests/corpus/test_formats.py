@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from greedy_tokenizer.corpus.documents import find_spans, read_documents, read_span
+from greedy_tokenizer.corpus.documents import SkippedRows, find_spans, read_documents, read_span
 from greedy_tokenizer.corpus.formats import base
 
 TEXTS = ["plain", 'a, "b"; c\td', "two\nlines\r\n\nand \\ more", "", " 好😀\u2028 ", "NaN", "text"]
@@ -152,8 +152,8 @@ def test_a_long_text_comes_in_pieces(read, text):
         ("a.arrow.gz", gzip.compress(FORMS["stream.arrow"](TEXTS)), "Unpack"),
         ("a.arrow", FORMS["stream.arrow"](TEXTS)[:-20], "a.arrow: "),
         ("a.arrow", by_arrow(write_stream)([*TEXTS, None]), "row 8: the text is null"),
-        ("a.txt.xz", lzma.compress(b"words")[:-9], "a.txt.xz: .* ended"),
-        ("a.txt.bz2", bz2.compress(b"words")[:-9], "a.txt.bz2: Truncated"),
+        ("a.txt.xz", lzma.compress(b"words")[:-9], "a.txt.xz: .* cut short"),
+        ("a.txt.bz2", bz2.compress(b"words")[:-9], "a.txt.bz2: .* cut short"),
         ("a.csv", b'id,text\n1,"a\nb"\n2,"cut\n3,short\n', "line 4: a quoted cell"),
         ("a.csv", b"id,text\n1,a\n2,b, c\n", "line 3: the header has 2 cells and this row 3"),
         ("a.csv", b"id,text\n1,a\n2,\xe9\n", "line 3: not UTF-8"),
@@ -192,7 +192,9 @@ def test_json_lines_do_not_depend_on_the_shard_size(tmp_path, size):
     def read(line):
         (tmp_path / "a.jsonl").write_bytes(json_lines("abc") + line + json_lines("e"))
         spans = find_spans([str(tmp_path)], "text", False, None, size)
-        batches = (b for span in spans for b in read_span(span, base.Reading("text", len)))
+        batches = (
+            b for span in spans for b in read_span(span, base.Reading("text", len), SkippedRows())
+        )
         return b"".join(text for batch in batches for text in batch.texts)
 
     assert read(b'{"text": "d", "score": NaN, "odd": ["\\udc00", 1e999]}\n') == b"abcde"

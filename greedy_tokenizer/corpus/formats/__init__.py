@@ -1,10 +1,9 @@
 """The file formats of a corpus. A new one is a module here and an entry in `FORMATS`."""
 
-from .arrow import ARROW
 from .delimited import CSV, TSV, UNQUOTED_TSV
 from .json_lines import JSON_LINES
 from .json_values import JSON
-from .parquet import PARQUET
+from .tables import ARROW, PARQUET
 from .text import LINES, TEXT
 
 FORMATS = [TEXT, LINES, JSON_LINES, JSON, CSV, TSV, UNQUOTED_TSV, PARQUET, ARROW]

@@ -1,90 +1,192 @@
-"""CSV and TSV with a header: each row is a document.
+"""CSV and TSV with a header: each row is a document. `rows` explains parser and scanner.
 
-Python's reader and not Arrow's, which takes a quote that is never closed for one long cell.
+The parser is Python's and not Arrow's, which takes a quote that is never closed for one long cell.
 """
 
 import csv
 import re
-from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 from typing import BinaryIO
 
+import numpy as np
+
+from ...kernel.compiling import Array, compiled, inlined, uint64
 from ...storage.files import NOT_UTF8
-from .base import MAX_DOCUMENT, Batch, Format, LineError, Reading, Span, batched, column_index
-from .streams import after_last_line, pieces
+from .base import MAX_DOCUMENT, Content, Format, LineError, Reading, Span, column_index
+from .rows import BOM, CR, LF, QUOTE, SPACE, Lines, byte, copy_until, has_bom, holds, read_rows
 
 DELIMITERS = ",\t;|"
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)?")
 _BEFORE_HEADER = re.compile(rf"(sep=)?[\s{DELIMITERS}]*")  # an empty row, or Excel's `sep=;`
 
 
-def _read(
-    span: Span, content: BinaryIO, reading: Reading, usual: str, quote: str | None = '"'
-) -> Iterator[Batch]:
-    return batched(_texts(_lines(span, content), reading.column, usual, quote))
+class _Table:
+    """Knows the header that is in force. Files that were joined can each bring their own."""
 
+    def __init__(self, column: str, usual_delimiter: str, has_quotes: bool) -> None:
+        self._column, self._usual, self._has_quotes = column, usual_delimiter, has_quotes
+        self._header: list[str] = []
+        self._layout: tuple[object, ...] = ()  # the first arguments of `_scan`
 
-def _lines(span: Span, content: BinaryIO) -> Iterator[str]:
-    for piece in pieces(span, content, after_last_line):
-        yield from map(bytes.decode, piece.data.splitlines(keepends=True))
+    def scan(self, data: Array, at: int, *rest: object) -> tuple[int, int, int]:
+        return _scan(*self._layout, data, at, *rest) if self._header else (at, rest[-1], 0)
 
+    def parse(self, lines: Lines) -> list[bytes]:
+        line = _decoded(next(lines))
+        # A file without a last line end leaves the next file's first line on the same line.
+        before, bom, after = line.rpartition(BOM)
+        if bom and (after.startswith("sep=") or self._delimiter_in(after)):
+            if before := before.lstrip(BOM):
+                if before.count('"') % 2 == 0:
+                    lines.step_back(len(f"{BOM}{after}".encode(errors="surrogateescape")))
+                    line = before
+            else:
+                self._header = []
+        line = line.lstrip(BOM)
+        if not self._header:
+            if not _BEFORE_HEADER.fullmatch(line):
+                self._take_header(line, lines)
+            return []
 
-def _texts(lines: Iterator[str], column: str, usual: str, quote: str | None) -> Iterator[bytes]:
-    csv.field_size_limit(MAX_DOCUMENT)
-    header: list[str] = []
-    number = 1  # of the line where the next row begins
-    try:
-        while _BEFORE_HEADER.fullmatch(first := next(lines, "")):
-            if not first:
-                return
-            number += 1
-        header_number, delimiter = number, _delimiter(first, column, usual)
-        rows = csv.reader(
-            chain([first], lines),
+        row = self._row(line, lines)
+        if not row or (
+            len(self._header) > 1 and (row == self._header or not any(map(str.strip, row)))
+        ):
+            return []
+        if len(row) != len(self._header):
+            raise ValueError(
+                f"the header has {len(self._header)} cells and this row {len(row)}. "
+                "A cell with a delimiter or a line break in it needs quotes."
+            )
+        return [[cell.encode() for cell in row][self._index]]  # which also checks for UTF-8
+
+    def _delimiter_in(self, line: str) -> str | None:
+        """The one that sets the column's name apart. Many spreadsheets write semicolons."""
+        for delimiter in self._usual + DELIMITERS:
+            names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            if self._column.lower() in (name.strip().lower() for name in names):
+                return delimiter
+        return None
+
+    def _take_header(self, line: str, lines: Lines) -> None:
+        number = lines.passed
+        delimiter = self._delimiter_in(line) or max(self._usual + DELIMITERS, key=line.count)
+        is_spaced = 0 < line.count(delimiter) == line.count(f"{delimiter} ")
+        quote = '"' if self._has_quotes else None
+        self._reader = partial(
+            csv.reader,
             delimiter=delimiter,
             quotechar=quote,
-            skipinitialspace=0 < first.count(delimiter) == first.count(f"{delimiter} "),
+            skipinitialspace=is_spaced,
             strict=True,
         )
-        for row in rows:
-            if not header:
-                header, index = row, column_index(row, column)
-            elif _is_document(row, header):
-                yield row[index].encode()
-            number = header_number + rows.line_num
-    except LineError:
-        raise
-    except UnicodeDecodeError:
-        raise LineError(number, NOT_UTF8) from None
-    except csv.Error as error:
-        remedy = " If quotes are just text, pass --format unquoted-tsv." if usual == "\t" else ""
-        raise LineError(number, f"a quoted cell does not end properly ({error}).{remedy}") from None
-    except ValueError as error:
-        remedy = "" if header else " The header has to be the first line."
-        raise LineError(number, f"{error}{remedy}") from None
+        try:
+            self._header = self._row(line, lines)
+            self._index = column_index(self._header, self._column)
+            name = [np.frombuffer(name.encode(), np.uint8) for name in self._header][self._index]
+        except UnicodeError:
+            raise LineError(number, NOT_UTF8) from None
+        except ValueError as error:
+            raise LineError(number, f"{error} The header has to be the first line.") from None
+        cells = len(self._header)
+        self._layout = name, self._index, cells, ord(delimiter), self._has_quotes, is_spaced
+
+    def _row(self, line: str, lines: Lines) -> list[str]:
+        number = lines.passed
+        try:
+            return next(self._reader(chain([line], map(_decoded, lines))))
+        except csv.Error as error:
+            problem = f"a quoted cell does not end properly ({error})."
+            if self._usual == "\t":
+                problem += " If quotes are just text, pass --format unquoted-tsv."
+            if lines.passed > number:  # where the next row begins cannot be known
+                raise LineError(number, problem) from None
+            raise ValueError(problem) from None
 
 
-def _delimiter(header: str, column: str, usual: str) -> str:
-    """The one that sets the column's name apart. Many spreadsheets write semicolons."""
-    for delimiter in usual + DELIMITERS:
-        names = next(csv.reader([header], delimiter=delimiter, skipinitialspace=True))
-        if column.lower() in (name.strip().lower() for name in names):
-            return delimiter
-    return max(usual + DELIMITERS, key=header.count)
+def _decoded(line: bytes) -> str:
+    """Invalid UTF-8 is let through, so that the end of its row can be found."""
+    return line.decode(errors="surrogateescape")
 
 
-def _is_document(row: list[str], header: list[str]) -> bool:
-    """Not if it is an empty row, or the header again where two files were joined."""
-    if not row or (len(header) > 1 and (row == header or not any(map(str.strip, row)))):
-        return False
-    if len(row) != len(header):
-        raise ValueError(
-            f"the header has {len(header)} cells and this row {len(row)}. "
-            "A cell with a delimiter or a line break in it needs quotes."
-        )
-    return True
+@inlined
+def _copy_quoted(data: Array, at: int, stop: int, out: Array, end: int) -> tuple[int, int, int]:
+    """From its opening quote. Gives the new `at` and `end`, and the line feeds in the cell."""
+    line_feeds = 0
+    while at < stop:
+        at, end = copy_until(data, at + 1, out, end, QUOTE, QUOTE, 0xFF)
+        if byte(data, at) == LF:
+            line_feeds += 1
+        elif byte(data, at + 1) == QUOTE:
+            at += 1
+        else:
+            return at + 1, end, line_feeds
+        end += 1
+    return stop + 1, end, 0
 
 
-CSV = Format("csv", (".csv",), partial(_read, usual=","))
-TSV = Format("tsv", (".tsv",), partial(_read, usual="\t"))
-UNQUOTED_TSV = Format("unquoted-tsv", (), partial(_read, usual="\t", quote=None))
+@inlined
+def _is_filled(out: Array, start: int, end: int) -> bool:
+    """Whether a cell surely has more than white space. C2 and E1 to E3 can begin Unicode's."""
+    for at in range(start, end):
+        first = byte(out, at)
+        if SPACE < first < 0x80 or 0xC2 < first < 0xE1 or first > 0xE3:
+            return True
+    return False
+
+
+@compiled
+def _scan(
+    name: Array,
+    index: int,
+    cells: int,
+    delimiter: int,
+    has_quotes: bool,
+    is_spaced: bool,
+    data: Array,
+    row: int,
+    stop: int,
+    out: Array,
+    offsets: Array,
+    count: int,
+) -> tuple[int, int, int]:
+    passed = 0
+    while row < stop and count + 1 < len(offsets) and not has_bom(data, row):
+        at, lines, is_filled = row, 1, False
+        start = end = offsets[uint64(count)]
+        for cell in range(cells):
+            while is_spaced and byte(data, at) == SPACE:
+                at += 1
+            if has_quotes and byte(data, at) == QUOTE:
+                at, cell_end, line_feeds = _copy_quoted(data, at, stop, out, end)
+                lines += line_feeds
+            else:
+                at, cell_end = copy_until(data, at, out, end, delimiter, CR, 0xFF)
+            is_filled = is_filled or _is_filled(out, end, cell_end)
+            end = cell_end if cell == index else end  # any other cell is overwritten
+            is_last = cell == cells - 1
+            at += is_last and byte(data, at) == CR
+            if at > stop or byte(data, at) != (LF if is_last else delimiter):
+                return row, count, passed
+            at += 1
+        # A text that ends in the column's name may be the header of a file that was joined on.
+        name_at = end - len(name) - (end > start and byte(out, end - 1) == QUOTE)
+        if not is_filled or (name_at >= start and holds(out, name_at, name)):
+            break
+        row, count, passed = at, count + 1, passed + lines
+        offsets[uint64(count)] = end
+    return row, count, passed
+
+
+def _read(
+    span: Span, content: BinaryIO, reading: Reading, delimiter: str, has_quotes: bool = True
+) -> Content:
+    csv.field_size_limit(MAX_DOCUMENT)
+    table = _Table(reading.column, delimiter, has_quotes)
+    return read_rows(Lines(span, content, _LINE), table.scan, table.parse)
+
+
+CSV = Format("csv", (".csv",), partial(_read, delimiter=","))
+TSV = Format("tsv", (".tsv",), partial(_read, delimiter="\t"))
+UNQUOTED_TSV = Format("unquoted-tsv", (), partial(_read, delimiter="\t", has_quotes=False))

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
 from . import base
-from .base import Batch, Format, LineError, Reading, Span, batched, column_index
-from .streams import before_last_character, decoded, pieces
+from .base import BadRow, Content, Format, LineError, Reading, Span, batched, column_index
+from .pieces import before_last_character, pieces
 
 # Objects come as tuples of pairs, so that a repeated key shows. `int` refuses very long numbers.
 _DECODER = json.JSONDecoder(object_pairs_hook=tuple, parse_int=float)
@@ -19,11 +19,13 @@ class JsonText:
     """Takes values from text that comes in parts, holding only the part that it is in."""
 
     def __init__(self, parts: Iterable[str]) -> None:
-        self._parts, self._text, self._at, self._lines_dropped = iter(parts), "", 0, 0
+        self._parts, self._text, self._at = iter(parts), "", 0
+        self._line, self._counted = 1, 0  # the line's number at that position of the text
 
-    @property
-    def lines_passed(self) -> int:
-        return self._lines_dropped + self._text.count("\n", 0, self._at)
+    def line_number(self) -> int:
+        self._line += self._text.count("\n", self._counted, self._at)
+        self._counted = self._at
+        return self._line
 
     def objects(self) -> Iterator[Any]:
         while first := self.peek():
@@ -79,7 +81,8 @@ class JsonText:
             if (size := size + len(part)) > len(held):
                 break
         if size:
-            self._lines_dropped, self._text, self._at = self.lines_passed, "".join([held, *more]), 0
+            self.line_number()
+            self._text, self._at, self._counted = "".join([held, *more]), 0, 0
         return size > 0
 
 
@@ -100,15 +103,22 @@ def text_of(value: Any, column: str) -> bytes:
         ) from None
 
 
-def _read(span: Span, content: BinaryIO, reading: Reading) -> Iterator[Batch]:
-    text = JsonText(decoded(span, piece) for piece in pieces(span, content, before_last_character))
+def _read(span: Span, content: BinaryIO, reading: Reading) -> Content:
+    parts = pieces(span, content, before_last_character)
+    text = JsonText(piece.decoded(span.path) for piece in parts)
+
+    def row_of(value: Any) -> bytes | BadRow:
+        try:
+            return text_of(value, reading.column)
+        except ValueError as error:
+            return BadRow(str(error), text.line_number())
+
     try:
-        values = text.array_items() if text.peek() == "[" else text.objects()
-        yield from batched(text_of(value, reading.column) for value in values)
-    except LineError:
-        raise
-    except ValueError as error:
-        raise LineError(1 + text.lines_passed, error) from None
+        yield from batched(
+            map(row_of, text.array_items() if text.peek() == "[" else text.objects())
+        )
+    except ValueError as error:  # broken syntax, after which no next row can be found
+        raise LineError(text.line_number(), error) from None
 
 
 JSON = Format("json", (".json",), _read)

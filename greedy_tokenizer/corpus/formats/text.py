@@ -1,45 +1,61 @@
 """Plain text: a whole file is a document, or each of its lines is."""
 
-from collections.abc import Iterator
 from typing import BinaryIO
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from ...encoding.arrow import utf8_views
-from .base import Batch, Format, Reading, Span
-from .streams import Piece, after_last_line, decoded, divide_at_lines, pieces
-
-
-def without_crlf(data: bytes) -> bytes:
-    return data.replace(b"\r\n", b"\n") if b"\r" in data else data
+from ...encoding.batch import TextBatch
+from ...kernel.compiling import Array, compiled, uint64
+from .base import Batch, Content, Format, Reading, Span
+from .pieces import divide_by_size, pieces
+from .rows import BOM, CR, LF, SPACE, TAB, Lines, byte, copy_until, has_bom, read_rows
 
 
-def _as_array(span: Span, piece: Piece) -> pa.Array:
-    """An array of one string. Arrow checks UTF-8 several times as fast as Python decodes it."""
-    data = without_crlf(piece.data)
-    offsets = pa.py_buffer(np.array([0, len(data)], np.int64))
-    array = pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(data)])
-    try:
-        array.validate(full=True)
-    except pa.ArrowInvalid:
-        decoded(span, piece)  # fails too, and names the line
-        raise
-    return array
+def crlf_positions(data: np.ndarray) -> np.ndarray:
+    returns = np.flatnonzero(data[:-1] == CR)
+    return returns[data[returns + 1] == LF]
 
 
-def _read_whole(span: Span, content: BinaryIO, reading: Reading) -> Iterator[Batch]:
+def _read_whole(span: Span, content: BinaryIO, reading: Reading) -> Content:
     for number, piece in enumerate(pieces(span, content, reading.cut)):
-        yield Batch(utf8_views(_as_array(span, piece)), number > 0, piece.goes_on)
+        if not piece.is_utf8():
+            piece.decoded(span.path)  # raises the error that names the line
+        data = piece.buffer[: piece.size]
+        if len(returns := crlf_positions(data)):
+            data = np.delete(data, returns)
+        yield Batch(TextBatch(data, np.array([0, len(data)], np.int64)), number > 0, piece.goes_on)
 
 
-def _read_lines(span: Span, content: BinaryIO, reading: Reading) -> Iterator[Batch]:
-    for piece in pieces(span, content, after_last_line):
-        lines = pc.ascii_rtrim(pc.split_pattern(_as_array(span, piece), "\n").flatten(), "\r")
-        is_filled = pc.greater(pc.binary_length(pc.ascii_trim_whitespace(lines)), 0)
-        yield Batch(utf8_views(lines.filter(is_filled)))
+def _parse_line(lines: Lines) -> list[bytes]:
+    """A BOM at the start of a line is left over from joining files."""
+    text = next(lines).decode().lstrip(BOM).rstrip("\r\n").encode()
+    return [text] if text.strip() else []
+
+
+@compiled
+def _scan_lines(
+    data: Array, at: int, stop: int, out: Array, offsets: Array, count: int
+) -> tuple[int, int, int]:
+    end, passed = offsets[count], 0
+    while at < stop and count + 1 < len(offsets) and not has_bom(data, at):
+        first = at
+        while byte(data, first) == SPACE or (TAB <= byte(data, first) <= CR and data[first] != LF):
+            first += 1
+        if byte(data, first) == LF:  # a blank line
+            at, passed = first + 1, passed + 1
+            continue
+        at, end = copy_until(data, at, out, end, LF, LF, 0xFF)
+        last = at - 1
+        while byte(data, last) == CR:
+            last, end = last - 1, end - 1
+        at, count, passed = at + 1, count + 1, passed + 1
+        offsets[uint64(count)] = end
+    return at, count, passed
+
+
+def _read_lines(span: Span, content: BinaryIO, reading: Reading) -> Content:
+    return read_rows(Lines(span, content), _scan_lines, _parse_line)
 
 
 TEXT = Format("text", (".txt",), _read_whole)
-LINES = Format("lines", (), _read_lines, divide_at_lines)
+LINES = Format("lines", (), _read_lines, divide_by_size)
