@@ -21,9 +21,20 @@ from .parsing import BareModelOption, DashedArguments
 from .publish import publish
 from .show import show
 from .train import train
+from .vocab import vocab
 
 PROGRAM = "greedy-tokenizer"
-COMMANDS: list[Callable[..., None]] = [mock, train, show, decode, compare, encode, export, publish]
+COMMANDS: list[Callable[..., None]] = [
+    mock,
+    train,
+    show,
+    decode,
+    vocab,
+    compare,
+    encode,
+    export,
+    publish,
+]
 _OWN_PARSERS: dict[object, type[TyperCommand]] = {
     show: DashedArguments,
     decode: DashedArguments,

@@ -31,6 +31,7 @@ def compare(
     column: options.Column = "text",
     lines: options.Lines = False,
     format: options.Format = None,
+    skip_bad_rows: options.SkipBadRows = False,
     as_json: options.AsJson = False,
     revision: options.Revision = None,
     trust_remote_code: options.TrustRemoteCode = False,
@@ -41,7 +42,7 @@ def compare(
     from ..comparing.tables import print_report
     from ..corpus.documents import read_documents
 
-    size, batches = read_documents(inputs, column, lines, format)
+    size, batches = read_documents(inputs, column, lines, format, skip_bad_rows)
     if other is None:
         contenders = with_mocks(source, revision, trust_remote_code)
     else:
@@ -51,7 +52,7 @@ def compare(
         from ..comparing.model_quality import load_model
 
         loaded = load_model(model or source, trust_remote_code, None if model else revision)
-        samples = [read_documents([one], column, lines, format)[1] for one in inputs]
+        samples = [read_documents([one], column, lines, format, skip_bad_rows)[1] for one in inputs]
         scores = bits_per_byte(loaded, samples, model_bytes, contenders)
     report = compare_on(batches, size, contenders, readable=not as_json)
     for name, score in scores.items():

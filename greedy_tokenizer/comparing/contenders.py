@@ -54,7 +54,7 @@ def with_mocks(name: str, revision: str | None, trust_remote_code: bool) -> dict
             "tokenizer that it was made from, or compare it with another: --with OTHER."
         )
 
-    def mock(**options: bool) -> GreedyTokenizerFast:
+    def mock(**options: Any) -> GreedyTokenizerFast:
         if is_file:
             return GreedyTokenizerFast.from_vocab_file(name, **options)
         return GreedyTokenizerFast.mock_tokenizer(source, **options)

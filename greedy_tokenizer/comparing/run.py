@@ -22,13 +22,13 @@ def compare_on(
     size = documents = 0
     with byte_progress("comparing", size_on_disk) as advance:
         for batch in batches:
-            if texts := [str(text, "utf-8") for text in batch.texts]:
+            if texts := batch.texts.strings():
                 for contender in contenders.values() if not size else ():
                     contender.encode(["".join(texts)[:_WARMING_CHARS]])  # or setting up is timed
                 documents -= batch.continues
                 _count(texts, documents, tallies)
                 documents += len(texts)
-                size += sum(map(len, batch.texts))
+                size += batch.texts.size
             advance(batch.size)
     if not size:
         raise ValueError("the inputs have no text")

@@ -46,6 +46,13 @@ def test_documents_are_read_as_for_encode(command, tmp_path):
     assert report["source"]["tokens"] == sum(map(len, real.source("gpt2")(documents).input_ids))
 
 
+def test_a_bad_row_can_be_skipped(command, tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "one"}\n{"text": null}\n')
+    assert "--skip-bad-rows" in command("compare", real.GPT2, tmp_path).error
+    outcome = command("compare", real.GPT2, tmp_path, "--skip-bad-rows", "--json")
+    assert (json.loads(outcome.out)["bytes"], "1 bad row" in outcome.err) == (3, True)
+
+
 def test_differences_are_readable_under_the_tokenizers_names(command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "[b]a.json").write_text(json.dumps(["<|", "x|>", "д", "а", '"', "\x1b"]))
