@@ -12,6 +12,7 @@ from typer.core import TyperCommand
 from ..support.terminal import note, one_line
 from ..version import __version__
 from .compare import compare
+from .count import count
 from .decode import decode
 from .encode import encode
 from .export import export
@@ -31,6 +32,7 @@ COMMANDS: list[Callable[..., None]] = [
     decode,
     vocab,
     compare,
+    count,
     encode,
     export,
     publish,

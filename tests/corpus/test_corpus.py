@@ -2,6 +2,8 @@ import errno
 import gzip
 import json
 import os
+import re
+import shutil
 import signal
 import struct
 import subprocess
@@ -93,7 +95,7 @@ FORMS = {
 
 @pytest.mark.parametrize("name", FORMS)
 @pytest.mark.parametrize(
-    "options", [(), ("--shard-bytes", 3000, "--threads", 1), ("--shard-bytes", 1)]
+    "options", [(), ("--shard-bytes", 3000, "--threads", 1), ("--shard-bytes", 199)]
 )
 def test_every_form_gives_the_same_output(encode, expected, tmp_path, name, options, monkeypatch):
     if options:
@@ -213,6 +215,43 @@ def test_bad_input_stops_the_run_with_its_place(encode, tmp_path, name, content,
     assert name in error
     assert cause in error
     assert not list(tmp_path.glob("out.[bi]*"))
+
+
+@pytest.mark.parametrize("options", [(), ("--shard-bytes", 77), ("--threads", 1)])
+def test_skipping_bad_rows(encode, expected, tmp_path, options):
+    outcome = encode("a.jsonl", (GOOD + b'{"text": null}\n') * 7, "--skip-bad-rows", *options)
+    assert read_output(tmp_path / "out") == expected(["fine"] * 280)
+    assert "skipped rows     7\n" in outcome.out
+    assert outcome.err.splitlines() == [
+        "Skipped 7 bad rows. The first 5:",
+        *(f"{tmp_path}/a.jsonl: line {42 * n}: the field 'text' is null." for n in range(1, 6)),
+    ]
+
+
+def test_resuming_with_skipped_rows(encode, expected, tmp_path, monkeypatch):
+    options = "--shard-bytes", 300
+    assert "--skip-bad-rows" in encode("a.jsonl", GOOD + b"{\n" + GOOD, *options).error
+    with monkeypatch.context() as patch:
+        patch.setattr(output.Output, "finish", Mock(side_effect=KeyboardInterrupt))
+        assert "Resuming" in encode("a.jsonl", None, *options, "--skip-bad-rows").err
+        shutil.copytree(tmp_path / "out.partial", tmp_path / "kept")
+    assert "starting over" in (strict := encode("a.jsonl", None, *options)).err
+    assert strict.code == 1
+    shutil.copytree(tmp_path / "kept", tmp_path / "out.partial", dirs_exist_ok=True)
+    notes = encode("a.jsonl", None, *options, "--skip-bad-rows").err
+    assert re.match(r"Resuming .*\nSkipped 1 bad row:\n.* line 42: ", notes)
+    assert read_output(tmp_path / "out") == expected(["fine"] * 80)
+
+
+@pytest.mark.parametrize("held", [0, 3000])
+def test_shards_too_large_to_wait_in_memory(encode, expected, tmp_path, monkeypatch, held):
+    monkeypatch.setattr("greedy_tokenizer.corpus.shards._MAX_HELD", held)
+    monkeypatch.setattr("greedy_tokenizer.corpus.shards.SHARD_BYTES", 1)
+    monkeypatch.setattr("greedy_tokenizer.corpus.formats.base.BATCH_BYTES", 997)
+    for name in "abc":
+        (tmp_path / f"{name}.jsonl.gz").write_bytes(gzip.compress(json_lines(TEXTS)))
+    encode("*.gz", None)
+    assert read_output(tmp_path / "out") == expected(TEXTS * 3)
 
 
 def test_a_missing_parquet_column_and_no_documents(encode):

@@ -1,5 +1,6 @@
 import itertools
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -29,6 +30,21 @@ def test_results_come_in_order_though_a_later_job_ends_first():
 
     work_in_order(range(1, 50), work, lambda *pair: collected.append(pair), threads=2)
     assert collected == [(job, -job) for job in range(1, 50)]
+
+
+def test_with_an_executor_the_caller_only_collects():
+    jobs, collected = itertools.count(1), []
+
+    def collect(job, worker):
+        assert worker is not threading.current_thread()
+        collected.append(job)
+        if job == 20:
+            raise KeyboardInterrupt
+
+    with ThreadPoolExecutor(2) as pool, pytest.raises(KeyboardInterrupt):
+        work_in_order(jobs, lambda _: threading.current_thread(), collect, 2, pool.submit)
+    assert collected == list(range(1, 21))
+    assert next(jobs) < 30
 
 
 @pytest.mark.parametrize("threads", [1, 3])

@@ -12,9 +12,10 @@ from typing import BinaryIO
 import numpy as np
 
 from ...kernel.compiling import Array, compiled, inlined, uint64
+from ...kernel.intrinsics import WIDTH, bits_where
 from ...storage.files import NOT_UTF8
 from .base import MAX_DOCUMENT, Content, Format, LineError, Reading, Span, column_index
-from .rows import BOM, CR, LF, QUOTE, SPACE, Lines, byte, copy_until, has_bom, holds, read_rows
+from .rows import BOM, CR, LF, QUOTE, SPACE, Lines, byte, copy_until, holds, read_rows
 
 DELIMITERS = ",\t;|"
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)?")
@@ -34,15 +35,14 @@ class _Table:
 
     def parse(self, lines: Lines) -> list[bytes]:
         line = _decoded(next(lines))
-        # A file without a last line end leaves the next file's first line on the same line.
         before, bom, after = line.rpartition(BOM)
-        if bom and (after.startswith("sep=") or self._delimiter_in(after)):
-            if before := before.lstrip(BOM):
-                if before.count('"') % 2 == 0:
-                    lines.step_back(len(f"{BOM}{after}".encode(errors="surrogateescape")))
-                    line = before
-            else:
-                self._header = []
+        if before := before.lstrip(BOM):
+            # A file without a last line end has left the next file's header on the same line.
+            if before.count('"') % 2 == 0 and self._begins_table(after):
+                lines.step_back(len(f"{BOM}{after}".encode(errors="surrogateescape")))
+                line = before
+        elif bom and (self._begins_table(after) or _BEFORE_HEADER.fullmatch(after)):
+            self._header = []
         line = line.lstrip(BOM)
         if not self._header:
             if not _BEFORE_HEADER.fullmatch(line):
@@ -60,6 +60,9 @@ class _Table:
                 "A cell with a delimiter or a line break in it needs quotes."
             )
         return [[cell.encode() for cell in row][self._index]]  # which also checks for UTF-8
+
+    def _begins_table(self, line: str) -> bool:
+        return line.startswith("sep=") or self._delimiter_in(line) is not None
 
     def _delimiter_in(self, line: str) -> str | None:
         """The one that sets the column's name apart. Many spreadsheets write semicolons."""
@@ -115,9 +118,12 @@ def _copy_quoted(data: Array, at: int, stop: int, out: Array, end: int) -> tuple
     """From its opening quote. Gives the new `at` and `end`, and the line feeds in the cell."""
     line_feeds = 0
     while at < stop:
-        at, end = copy_until(data, at + 1, out, end, QUOTE, QUOTE, 0xFF)
+        at, end = copy_until(data, at + 1, out, end, QUOTE, CR, 0xFF)
         if byte(data, at) == LF:
             line_feeds += 1
+        elif byte(data, at) == CR:
+            if byte(data, at + 1) != LF:  # the parser counts it as a line end
+                break
         elif byte(data, at + 1) == QUOTE:
             at += 1
         else:
@@ -132,6 +138,14 @@ def _is_filled(out: Array, start: int, end: int) -> bool:
     for at in range(start, end):
         first = byte(out, at)
         if SPACE < first < 0x80 or 0xC2 < first < 0xE1 or first > 0xE3:
+            return True
+    return False
+
+
+@inlined
+def _may_have_bom(data: Array, start: int, stop: int) -> bool:
+    for at in range(start, stop, WIDTH):
+        if bits_where(data, at, 0xFF, 0xEF) & bits_where(data, at + 1, 0xFF, 0xBB):
             return True
     return False
 
@@ -152,7 +166,7 @@ def _scan(
     count: int,
 ) -> tuple[int, int, int]:
     passed = 0
-    while row < stop and count + 1 < len(offsets) and not has_bom(data, row):
+    while row < stop and count + 1 < len(offsets):
         at, lines, is_filled = row, 1, False
         start = end = offsets[uint64(count)]
         for cell in range(cells):
@@ -170,9 +184,8 @@ def _scan(
             if at > stop or byte(data, at) != (LF if is_last else delimiter):
                 return row, count, passed
             at += 1
-        # A text that ends in the column's name may be the header of a file that was joined on.
-        name_at = end - len(name) - (end > start and byte(out, end - 1) == QUOTE)
-        if not is_filled or (name_at >= start and holds(out, name_at, name)):
+        may_be_header = end - start == len(name) and holds(out, start, name)
+        if may_be_header or not is_filled or _may_have_bom(data, row, at):
             break
         row, count, passed = at, count + 1, passed + lines
         offsets[uint64(count)] = end

@@ -102,11 +102,6 @@ def byte(data: Array, at: int) -> int:
 
 
 @inlined
-def has_bom(data: Array, at: int) -> bool:
-    return byte(data, at) == 0xEF and byte(data, at + 1) == 0xBB and byte(data, at + 2) == 0xBF
-
-
-@inlined
 def holds(data: Array, at: int, word: Array) -> bool:
     index = 0
     while index < len(word) and byte(data, at + index) == byte(word, index):

@@ -29,6 +29,9 @@ def _in_batch_sizes(arrays: Iterable[pa.Array]) -> Iterator[pa.ChunkedArray]:
     held: list[pa.Array] = []
     rows = size = 0
     for array in arrays:
+        if held and array.type != held[0].type:  # as streams that were joined can have
+            yield pa.chunked_array(held)
+            held, rows, size = [], 0, 0
         step = _rows_for_a_batch(len(array), total := array.nbytes)
         for start in range(0, len(array), step):
             held.append(part := array.slice(start, step))

@@ -8,7 +8,9 @@ from ...encoding.batch import TextBatch
 from ...kernel.compiling import Array, compiled, uint64
 from .base import Batch, Content, Format, Reading, Span
 from .pieces import divide_by_size, pieces
-from .rows import BOM, CR, LF, SPACE, TAB, Lines, byte, copy_until, has_bom, read_rows
+from .rows import BOM, CR, LF, SPACE, TAB, Lines, byte, copy_until, holds, read_rows
+
+_BOM_BYTES = np.array([*BOM.encode()], np.uint8)
 
 
 def crlf_positions(data: np.ndarray) -> np.ndarray:
@@ -26,18 +28,18 @@ def _read_whole(span: Span, content: BinaryIO, reading: Reading) -> Content:
         yield Batch(TextBatch(data, np.array([0, len(data)], np.int64)), number > 0, piece.goes_on)
 
 
-def _parse_line(lines: Lines) -> list[bytes]:
+def _parse(lines: Lines) -> list[bytes]:
     """A BOM at the start of a line is left over from joining files."""
     text = next(lines).decode().lstrip(BOM).rstrip("\r\n").encode()
     return [text] if text.strip() else []
 
 
 @compiled
-def _scan_lines(
+def _scan(
     data: Array, at: int, stop: int, out: Array, offsets: Array, count: int
 ) -> tuple[int, int, int]:
     end, passed = offsets[count], 0
-    while at < stop and count + 1 < len(offsets) and not has_bom(data, at):
+    while at < stop and count + 1 < len(offsets) and not holds(data, at, _BOM_BYTES):
         first = at
         while byte(data, first) == SPACE or (TAB <= byte(data, first) <= CR and data[first] != LF):
             first += 1
@@ -54,7 +56,7 @@ def _scan_lines(
 
 
 def _read_lines(span: Span, content: BinaryIO, reading: Reading) -> Content:
-    return read_rows(Lines(span, content), _scan_lines, _parse_line)
+    return read_rows(Lines(span, content), _scan, _parse)
 
 
 TEXT = Format("text", (".txt",), _read_whole)
