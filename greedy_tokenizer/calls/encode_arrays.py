@@ -98,7 +98,4 @@ def listed_texts(texts: Any) -> Any:
     return texts
 
 
-def encode_listed(engine: Engine, texts: Any, *options: Any) -> tuple[Ids, Positions]:
-    if isinstance(texts, list) and texts and isinstance(texts[0], memoryview):
-        texts = [str(text, "utf-8") for text in texts]
-    return encode_texts(engine, texts, *options)
+encode_listed = encode_texts

@@ -91,7 +91,9 @@ class Encoder:
 
         # Offsets that lag would lag only up to the first cut.
         cuts = None if places and self._pipeline.offsets_may_lag else self.safe_cuts
-        return run_in_parts(jobs if isinstance(jobs, list) else [jobs], run, cuts, sink, threads)
+        wholes = jobs if isinstance(jobs, list) else [jobs]
+        is_one_pass = self._has_trigger is not None and not places
+        return run_in_parts(wholes, run, cuts, sink, threads, is_one_pass)
 
     def encode_ends(
         self, texts: Sequence[str], split_special_tokens: bool, count: int, side: str

@@ -1,13 +1,15 @@
 """Cuts a large call into jobs for the threads, and puts their results together."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..matching.lexicon import Ids, Positions, bounds_of
+from ..matching.lexicon import Ids, Positions
 from ..preprocessing.safe_cuts import SafeCuts
 from ..support.threads import thread_count, work_in_order
 from .batch import TextBatch
@@ -54,33 +56,46 @@ def run_in_parts(
     safe_cuts: SafeCuts | None,
     sink: Sink | None,
     threads: int | None,
+    is_one_pass: bool,
 ) -> Encoded:
     """The texts of all `wholes` in one result. By default, on as many threads as are worth it."""
-    sizes = [_size_of(whole.texts) for whole in wholes]
-    total = sum(sizes)
+    offsets = [_offsets_of(whole.texts) for whole in wholes]
+    total = sum(each.item(-1) - each.item(0) + _TEXT_COST * (len(each) - 1) for each in offsets)
     if total < 4 * _MIN_JOB and len(wholes) == 1:
         return run(wholes[0])
     threads = max(min(threads or thread_count(), total // (2 * _MIN_JOB)), 1)
-    jobs = _jobs_in(wholes, total, threads, safe_cuts)
+    # Text that is read only once need not stay in the cache, and fewer jobs hold the GIL less.
+    largest = _MAX_JOB * (3 if is_one_pass else 1)
+    jobs = _jobs_in(zip(wholes, offsets, strict=True), total, threads, largest, safe_cuts)
     first = next(jobs)
     if first.size == total:  # no safe cut, so nothing to put together
         return run(first)
     collector = _Collector(sum(len(whole.texts) for whole in wholes), total, sink)
-    work_in_order(chain([first], jobs), run, collector.add, threads)
+
+    def copy_and_run(job: Job) -> Encoded:
+        collector.copy_waiting_ids()
+        return run(job)
+
+    work_in_order(chain([first], jobs), copy_and_run, collector.add, threads)
     return collector.result()
 
 
-def _size_of(texts: Texts) -> int:
-    size = texts.size if isinstance(texts, TextBatch) else sum(map(len, texts))
-    return size + _TEXT_COST * len(texts)
+def _offsets_of(texts: Texts) -> Positions:
+    if isinstance(texts, TextBatch):
+        return texts.offsets
+    offsets = np.fromiter(chain([0], map(len, texts)), np.int64, len(texts) + 1)
+    return np.add.accumulate(offsets, out=offsets)
 
 
 def _jobs_in(
-    wholes: list[Job], left: int, threads: int, safe_cuts: SafeCuts | None
+    wholes: Iterable[tuple[Job, Positions]],
+    left: int,
+    threads: int,
+    largest: int,
+    safe_cuts: SafeCuts | None,
 ) -> Iterator[Job]:
-    for whole in wholes:
+    for whole, offsets in wholes:
         texts = whole.texts
-        offsets = texts.offsets if isinstance(texts, TextBatch) else bounds_of(map(len, texts))
 
         def size_before(text: int, offsets: Positions = offsets) -> int:
             return offsets.item(text) + _TEXT_COST * text
@@ -88,7 +103,7 @@ def _jobs_in(
         first = start = 0  # the next text, and how much of it has been given out
         while first < len(texts):
             # Jobs shrink towards the end, so that the threads finish together.
-            size = min(max(left // (2 * threads), _MIN_JOB), _MAX_JOB)
+            size = min(max(left // (2 * threads), _MIN_JOB), largest)
             text, done = texts[first], size_before(first)
             continues = start > 0 or (whole.continues and not first)
             if safe_cuts is None or (not start and len(text) <= size * 3 // 2):
@@ -107,11 +122,16 @@ def _jobs_in(
 
 
 class _Collector:
-    """Copies each job's ids into place as it comes, so that they are never all held twice."""
+    """Gives each job's ids their place as they come, so that they are never all held twice.
+
+    Any thread may then copy them there. On one thread alone, that would be a tenth of the work.
+    """
 
     def __init__(self, texts: int, chars: int, sink: Sink | None) -> None:
         self._sink = sink
         self._ids, self._starts = np.empty(0, np.int32), np.zeros(texts + 1, np.int64)
+        self._waiting: deque[tuple[Ids, Ids]] = deque()  # where to copy, and what
+        self._outgrown: list[Ids] = []  # earlier arrays, each with the ids up to the next one's
         self._places: list[Any] = []
         self._word_count = 0  # of the text that the last job has ended in
         self._chars, self._texts_done, self._chars_done, self._filled = chars, 0, 0, 0
@@ -134,11 +154,20 @@ class _Collector:
         if stop > len(self._ids) or not filled:
             # Room to spare costs no memory, as long as it is never written.
             likely = stop * self._chars // self._chars_done
-            old, self._ids = self._ids, np.empty(max(self._chars, likely * 3 // 2, stop), ids.dtype)
-            self._ids[:filled] = old[:filled]
-        self._ids[filled:stop] = ids
+            self._outgrown.append(self._ids[:filled])
+            self._ids = np.empty(max(self._chars, likely * 3 // 2, stop), ids.dtype)
+        self._waiting.append((self._ids[filled:stop], ids))
+
+    def copy_waiting_ids(self) -> None:
+        with suppress(IndexError):  # another thread may take the last ones at any moment
+            while True:
+                np.copyto(*self._waiting.popleft())
 
     def result(self) -> Encoded:
+        self.copy_waiting_ids()
+        start = 0
+        for ids in self._outgrown:
+            self._ids[start : len(ids)], start = ids[start:], len(ids)
         self._ids.resize(min(self._filled, len(self._ids)), refcheck=False)
         places = tuple(map(np.concatenate, zip(*self._places, strict=True))) or None
         return Encoded(self._ids, self._starts, places)

@@ -32,6 +32,7 @@ from .table import NO_KEY, build_trie
 # A literal's value in the trie is its tag, with these flags above it.
 _SINGLE_WORD, _LSTRIP, _RSTRIP, _SPECIAL = (1 << TAG_BITS + bit for bit in range(4))
 _IN_WORD, _IS_WHITE = 1, 2
+_LONG = 1 << 17  # bytes
 _MAX_NEEDLE = 64  # bytes; the search for any needle may read this far from each place
 
 
@@ -69,15 +70,19 @@ def _next_literal(
     return stop, stop, 0
 
 
-# Matching comes next, and giving up the GIL for a moment can mean a long wait to get it back.
-@compiled_with_gil
 def _has_literal(base: Array, label: Array, values: Array, leads: Array, data: Array) -> bool:
     size = uint64(len(data))
     return _next_literal(base, label, values, leads, data, uint64(0), size)[0] < size
 
 
+# Giving up the GIL for a moment can mean a long wait to get it back, so short searches keep it.
+_search_short, _search_long = compiled_with_gil(_has_literal), compiled(_has_literal)
+
+
 def any_of_finder(needles: list[bytes]) -> Finder:
-    return _has_literal.bound(_searchable({needle[:_MAX_NEEDLE]: 0 for needle in needles}), b"")
+    tables = _searchable({needle[:_MAX_NEEDLE]: 0 for needle in needles})
+    search_short = _search_short.bound(tables, b"")
+    return lambda data: search_short(data) if len(data) < _LONG else _search_long(*tables, data)
 
 
 @inlined

@@ -104,7 +104,10 @@ def learn_new_chars(learn: Callable[[str], None], table: Array, data: Array, siz
     """Calls `learn` with the characters that are 0 in `table`, which must already know ASCII."""
     seen, codes = np.zeros(_SEEN, np.uint32), np.empty(size // 2, "<u4")
     count = _new_char_listers[table.dtype](table, data, size, seen, codes)
-    chars = "".join(set(str(codes[:count].data, "utf-32-le")))
+    codes = np.sort(codes[:count])
+    is_first = np.ones(count, bool)
+    is_first[1:] = codes[1:] != codes[:-1]
+    chars = str(codes[is_first].data, "utf-32-le")
     for start in range(0, len(chars), _CHARS_AT_ONCE):
         learn(chars[start : start + _CHARS_AT_ONCE])
 

@@ -245,9 +245,9 @@ def _respell(
     return (_NEEDS_CLUSTERS if listed else _DONE), listed, resume
 
 
-def _utf8_and_bounds(texts: list[str]) -> tuple[Array, Array]:
-    sizes = [len(text.encode()) + _APART_BYTES for text in texts]
-    return np.frombuffer(kept_apart(texts).encode(), np.uint8), bounds_of(sizes)
+def _joined_apart(texts: list[bytes]) -> tuple[Array, Array]:
+    joined = APART.encode().join([b"", *texts])
+    return np.frombuffer(joined, np.uint8), bounds_of([len(text) + _APART_BYTES for text in texts])
 
 
 class Respeller:
@@ -293,9 +293,10 @@ class Respeller:
     def _learn_clusters(self, text: Prepared, spans: Array) -> _ClusterMemo:
         """Gives a memo that has them."""
         data, has_origins = text.data.data, len(text.origins) > 0
-        clusters = list({str(data[start:stop], "utf-8") for start, stop in spans.tolist()})
-        old, old_bounds = _utf8_and_bounds(clusters)
-        new, new_bounds = _utf8_and_bounds(self._table.normalized(clusters))
+        utf8 = list({data[start:stop].tobytes() for start, stop in spans.tolist()})
+        clusters = list(map(bytes.decode, utf8))
+        old, old_bounds = _joined_apart(utf8)
+        new, new_bounds = _joined_apart(self._table.normalized(clusters))
         sources = np.empty(0, np.int64)
         if has_origins:
             chars = np.flatnonzero(old & 0xC0 != 0x80)[self._table.sources(kept_apart(clusters))]

@@ -55,15 +55,16 @@ def _splitter(kind: str) -> Any:
     return stock_component("pre_tokenizer", [{"type": kind, "individual_digits": True}])
 
 
-def _members(atom: str, chars: str) -> set[str]:
+def _members(atom: str, chars: str) -> tuple[str, bool]:
+    """Some of `chars`, and whether these are the atom's members or all the others are."""
     if len(atom) == 1:
-        return {atom} if atom in chars else set()
+        return atom * (atom in chars), True
     if atom not in _AMONG_LETTERS:
-        return set(chars).difference(_remover(atom).normalize_str(chars))
+        return _remover(atom).normalize_str(chars), False
     kind, stands_alone = _AMONG_LETTERS[atom]
     words = _words_among_letters(kind, chars)
-    members = set("".join([word for word in words if (len(word) == 1) == stands_alone]))
-    return members if "a" in chars and not stands_alone else members - {"a"}
+    members = "".join([word for word in words if (len(word) == 1) == stands_alone])
+    return members.replace("a", "") + "a" * ("a" in chars and not stands_alone), True
 
 
 @lru_cache(maxsize=1)  # two atoms in a row ask the same
@@ -86,13 +87,18 @@ class CharClasses:
         return NO_CHARACTER + 1 + len(self._class_of_mask)
 
     def learn(self, chars: str) -> None:
-        """`chars` has no character twice."""
-        masks = dict.fromkeys(chars, 0)
+        """`chars` is sorted, and has no character twice."""
+        codes, masks, inverted = codes_of(chars), np.zeros(len(chars), np.int64), 0
         for bit, atom in enumerate(self._atoms):
-            for char in _members(atom, chars):
-                masks[char] |= 1 << bit
+            listed, are_members = _members(atom, chars)
+            inverted |= (not are_members) << bit
+            if listed:
+                masks[codes.searchsorted(codes_of(listed))] |= 1 << bit
+        found = (masks ^ inverted).tolist()
         with storing:
-            for mask in sorted(set(masks.values()).difference(self._class_of_mask)):
+            for mask in sorted(set(found).difference(self._class_of_mask)):
                 self.masks[self.count] = mask
                 self._class_of_mask[mask] = self.count
-            self.table[codes_of(chars)] = list(map(self._class_of_mask.get, masks.values()))
+            self.table[codes] = np.frombuffer(
+                bytes(map(self._class_of_mask.__getitem__, found)), "B"
+            )

@@ -8,8 +8,10 @@ asked about together, as a *cluster*.
 import mmap
 import sys
 import unicodedata
-from collections.abc import Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import compress, islice
+from operator import not_
 from typing import Any
 
 import numpy as np
@@ -28,12 +30,13 @@ SHIFTS_OFFSETS = 16  # at the start of a text: see `Pipeline.offsets_may_lag`
 JOINS_LEFT, JOINS_RIGHT = 32, 64  # a cluster goes on across these sides of the character
 NEEDS_CLUSTER = 128  # the row's bytes are not to be used
 UNLEARNED_ROW = 0
+_FLAGS_BY_SIZE = np.array([*range(SIZE_MASK + 1), NEEDS_CLUSTER], np.uint8)
 
 # Unassigned, and a grapheme of its own: no normalizer changes it, or reaches across it.
 APART = "\U000e0fff"
 # What can share a grapheme with the character before, and with the one after.
 _LEFT_JOINERS = regex.compile(
-    r"[\p{M}\p{GCB=Extend}\p{GCB=SpacingMark}\p{GCB=ZWJ}\p{GCB=V}\p{GCB=T}\p{Cn}]"
+    r"[\p{M}\p{GCB=Extend}\p{GCB=SpacingMark}\p{GCB=ZWJ}\p{GCB=V}\p{GCB=T}\p{Cn}]+"
 )
 _RIGHT_JOINERS = regex.compile(r"[\p{GCB=Prepend}\p{GCB=L}\p{ccc=9}\u200d\r]")
 _REORDERED = regex.compile(r"\P{ccc=0}")  # the marks that decomposing sorts
@@ -49,13 +52,14 @@ def kept_apart(texts: Sequence[str]) -> str:
     return APART + APART.join(texts)
 
 
-def _each_normalized(normalizer: Any, texts: Sequence[str]) -> list[str]:
+def _each_normalized(normalizer: Any, texts: Sequence[str]) -> list[bytes]:
     """In one call, which costs far less than a call for each."""
-    parts: list[str] = normalizer.normalize_str(kept_apart(texts)).split(APART)[1:]
+    apart = APART.encode()
+    parts: list[bytes] = normalizer.normalize_str(kept_apart(texts)).encode().split(apart)[1:]
     if len(parts) == len(texts):
         return parts
     rest = iter(parts)
-    return [APART.join(islice(rest, text.count(APART) + 1)) for text in texts]
+    return [apart.join(islice(rest, text.count(APART) + 1)) for text in texts]
 
 
 class CharTable:
@@ -77,15 +81,13 @@ class CharTable:
         self.ascii_bytes = np.where(first[:, -1] == 1, first[:, 0], np.uint8(0x80))
 
     def learn(self, chars: str) -> None:
-        """`chars` has no character twice."""
-        results = self.normalized(chars)
-        utf8 = list(map(str.encode, results))
-        rows = np.array(utf8, f"S{ROW_BYTES}").view(np.uint8).reshape(-1, ROW_BYTES)
-        flags = [size if size <= SIZE_MASK else NEEDS_CLUSTER for size in map(len, utf8)]
-        if self._has_clusters:
-            found = self._cluster_flags(chars, results)
-            flags = [flag | found.get(char, 0) for char, flag in zip(chars, flags, strict=True)]
-        rows[:, -1], codes = flags, codes_of(chars)
+        """`chars` is sorted, and has no character twice."""
+        codes, results = codes_of(chars), self.normalized(chars)
+        rows = np.array(results, f"S{ROW_BYTES}").view(np.uint8).reshape(-1, ROW_BYTES)
+        rows[:, -1] = _FLAGS_BY_SIZE.take(np.fromiter(map(len, results), np.intp), mode="clip")
+        for members, flags in self._cluster_flags(chars, results) if self._has_clusters else ():
+            if listed := "".join(members):
+                rows[codes.searchsorted(codes_of(listed)), -1] |= flags
         with storing:
             is_new = self.row_numbers[codes] == UNLEARNED_ROW  # another thread may have been first
             first, codes = self._row_count, codes[is_new]
@@ -93,33 +95,33 @@ class CharTable:
             self.rows[first : self._row_count] = rows[is_new]
             self.row_numbers[codes] = np.arange(first, self._row_count)  # last, for other threads
 
-    def _cluster_flags(self, chars: str, results: list[str]) -> dict[str, int]:
+    def _cluster_flags(
+        self, chars: str, results: list[bytes]
+    ) -> Iterator[tuple[Iterable[str], int]]:
+        """Some characters, each time with the flags that they get."""
         if len(self._steps) > 1:
             results = _each_normalized(self._first_normalizer, chars)
         # Marks can reach each other across a deleted character.
-        deleted = [char for char, result in zip(chars, results, strict=True) if not result]
-        left = [*deleted, *_LEFT_JOINERS.findall(chars)]
-        left += [
-            char
-            for char in filter(unicodedata.decomposition, chars)
-            if _LEFT_JOINERS.match(unicodedata.normalize("NFKD", char))
-        ]
+        deleted = compress(chars, map(not_, results)) if b"" in results else ""
+        joins_left = JOINS_LEFT | NEEDS_CLUSTER
         if self._kind == "BertNormalizer":
             # It deletes nearly all marks, so their order matters only around the few that stay.
-            flags = dict.fromkeys(left, JOINS_LEFT)
-            if _REORDERED.search("".join(results)):
-                for char, result in zip(chars, results, strict=True):
-                    if _REORDERED.search(result):
-                        flags[char] = JOINS_LEFT | NEEDS_CLUSTER
-            return flags
-        flags = dict.fromkeys(left, JOINS_LEFT | NEEDS_CLUSTER)
+            yield deleted, JOINS_LEFT
+            if _REORDERED.search(b"".join(results).decode()):
+                yield (
+                    compress(chars, map(_REORDERED.search, map(bytes.decode, results))),
+                    joins_left,
+                )
+            return
+        yield deleted, joins_left | SHIFTS_OFFSETS * self.goes_by_graphemes
+        yield _LEFT_JOINERS.findall(chars), joins_left
+        if not unicodedata.is_normalized("NFKD", chars):
+            decomposed = map(partial(unicodedata.normalize, "NFKD"), chars)
+            yield compress(chars, map(_LEFT_JOINERS.match, decomposed)), joins_left
         if self.goes_by_graphemes:
-            flags |= dict.fromkeys(deleted, JOINS_LEFT | NEEDS_CLUSTER | SHIFTS_OFFSETS)
-            for char in _RIGHT_JOINERS.findall(chars):
-                flags[char] = flags.get(char, 0) | JOINS_RIGHT | NEEDS_CLUSTER
-        return flags
+            yield _RIGHT_JOINERS.findall(chars), JOINS_RIGHT | NEEDS_CLUSTER
 
-    def normalized(self, texts: Sequence[str]) -> list[str]:
+    def normalized(self, texts: Sequence[str]) -> list[bytes]:
         return _each_normalized(self._normalizer, texts)
 
     @cached_property

@@ -64,7 +64,7 @@ class Tables(NamedTuple):
 
 class Machine:
     def __init__(self, pattern: str) -> None:
-        self._atoms = [r"\S"]
+        self._atoms = [r"\S"] if r"(?!\S)" in pattern else []  # `_ways_on` reads its bit
         branches = self._branches(_SYNTAX.finditer(pattern), "")
         unanchored = tuple(branch for branch in branches if branch[0] != r"\A")
         at_start = tuple(branch[branch[0] == r"\A" :] for branch in branches)
