@@ -1,6 +1,7 @@
-"""Fine-tunes a causal model on your text, so that it gets used to its greedy mock.
+"""Fine-tunes a causal model on your text, so that it gets used to a greedy tokenizer.
 
-It trains LoRA adapters, merges them, and saves the model and the mock in OUT_DIR.
+That is its mock, or a mock that `train --base` has extended. The script trains LoRA adapters and
+the new tokens' embeddings, merges them, and saves the model and the tokenizer in OUT_DIR.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from peft import LoraConfig, get_peft_model
 from torch.nn.utils.rnn import pad_sequence
 from transformers import Trainer, TrainingArguments, set_seed
 
-from greedy_tokenizer import GreedyTokenizerFast
+from greedy_tokenizer import GreedyTokenizerFast, extend_embeddings
 from greedy_tokenizer.comparing.model_quality import Scorer, load_model
 from greedy_tokenizer.corpus.documents import read_documents
 from greedy_tokenizer.opening.tokenizer import open_greedy, open_source
@@ -40,9 +41,12 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     add("out_dir", metavar="OUT_DIR", type=Path, help="a new or empty folder")
     add("inputs", metavar="INPUT", nargs="+", help="files, folders or globs, as for `encode`")
     add("--column", default="text", help="the field with the text" + by_default)
+    add("--skip-bad-rows", action="store_true", help="as for `encode`")
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--keep-word-boundaries", action="store_true", help="as for `mock`")
-    which.add_argument("--mock", metavar="FOLDER", help="a mock that you made of MODEL's tokenizer")
+    which.add_argument(
+        "--mock", metavar="FOLDER", help="a mock of MODEL's tokenizer, extended or not"
+    )
     add("--control", action="store_true", help="the same run with MODEL's own tokenizer")
     add("--steps", type=count, default=1000, help="fewer if the text runs out" + by_default)
     add("--batch-size", type=count, default=4, help="passages in a step" + by_default)
@@ -57,15 +61,19 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
 def sample_passages(args: argparse.Namespace, count: int) -> list[str]:
     """From all over the inputs, in random order. They end with a word where they can."""
     passage = re.compile(rf".{{1,{args.passage_chars}}}(?=\s|$)|.{{1,{args.passage_chars}}}", re.S)
-    _, batches = read_documents(args.inputs, args.column)
-    texts = (str(text, "utf-8") for batch in batches for text in batch.texts)
+    _, batches = read_documents(args.inputs, args.column, skip_bad_rows=args.skip_bad_rows)
+    texts = (text for batch in batches for text in batch.texts.strings())
     passages = (found for text in texts for found in passage.findall(text) if not found.isspace())
     draw = random.Random(SEED).random
     return heapq.nsmallest(count, passages, key=lambda _: draw())
 
 
 def most_instructive(passages: list[str], count: int, source: Any, mock: Any) -> list[str]:
-    """Of each few passages, the one richest in common splits that the model has not met yet."""
+    """Picks `count` passages, each the best of its share of the candidates.
+
+    The best has most of the pairs of neighbouring tokens that only the mock gives. A pair counts
+    for more if it is common, and for less each time that a picked passage has it.
+    """
 
     def pairs(tokenizer: Any, passage: str) -> set[tuple[int, int]]:
         return set(pairwise(ids_of(tokenizer, passage)))
@@ -88,14 +96,29 @@ def ids_of(tokenizer: Any, passage: str) -> list[int]:
 
 
 def padded(rows: list[list[int]]) -> dict[str, torch.Tensor]:
-    """On the right, where a causal model needs no mask."""
+    """A batch that is padded on the right, where a causal model needs no attention mask."""
     labels = pad_sequence(list(map(torch.tensor, rows)), batch_first=True, padding_value=-100)
     return {"input_ids": labels.clamp(min=0), "labels": labels}
 
 
-def fine_tune(model: Any, rows: list[list[int]], args: argparse.Namespace) -> Any:
+def rows_to_train(model: Any, new_ids: list[int]) -> dict[str, list[int]]:
+    """By module. PEFT itself keeps a tied output layer in step with the embeddings."""
+    embeddings, head = model.get_input_embeddings(), model.get_output_embeddings()
+    tables = [embeddings] if head.weight is embeddings.weight else [embeddings, head]
+    return {name: new_ids for name, module in model.named_modules() if module in tables}
+
+
+def fine_tune(
+    model: Any, rows: list[list[int]], new_ids: list[int], args: argparse.Namespace
+) -> Any:
     set_seed(SEED)
-    adapters = LoraConfig(task_type="CAUSAL_LM", target_modules="all-linear", r=16, lora_alpha=32)
+    adapters = LoraConfig(
+        task_type="CAUSAL_LM",
+        target_modules="all-linear",
+        r=16,
+        lora_alpha=32,
+        trainable_token_indices=rows_to_train(model, new_ids) if new_ids else None,
+    )
     adapted = get_peft_model(model, adapters)
     settings = TrainingArguments(
         args.out_dir,
@@ -136,6 +159,8 @@ def recover(args: argparse.Namespace) -> None:
         )
     tokenizer = source if args.control else mock
     model = load_model(args.model, args.trust_remote_code)
+    if new_ids := list(range(len(source), len(tokenizer))):
+        extend_embeddings(model, source, tokenizer)
     scorer = Scorer(model, len(tokenizer))
 
     def report(when: str) -> None:
@@ -146,7 +171,7 @@ def recover(args: argparse.Namespace) -> None:
     chosen = most_instructive(pool, wanted, source, mock)
     rows = [[scorer.start_id, *ids_of(tokenizer, passage)[: scorer.window]] for passage in chosen]
     report("Before")
-    model = fine_tune(model, rows, args)
+    model = fine_tune(model, rows, new_ids, args)
     model.save_pretrained(args.out_dir)
     tokenizer.save_pretrained(args.out_dir)
     report(f"After {sum(map(len, rows)):,} tokens")

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from rich.console import Console
 from rich.progress import Progress
@@ -21,9 +21,14 @@ def train(
         int, Option(metavar="N", help="The number of ids, with the bytes and special tokens.")
     ],
     output: Annotated[Path, Option(metavar="DIR", help="The folder to save the tokenizer in.")],
+    base: Annotated[
+        str | None,
+        Option(metavar="TOKENIZER", help="A greedy tokenizer to extend. Its ids stay as they are."),
+    ] = None,
     column: options.Column = "text",
     lines: options.Lines = False,
     format: options.Format = None,
+    skip_bad_rows: options.SkipBadRows = False,
     bos_token: tokens.BosToken = None,
     eos_token: tokens.EosToken = None,
     unk_token: tokens.UnkToken = None,
@@ -40,7 +45,7 @@ def train(
     threads: options.Threads = None,
     force: options.Force = False,
 ) -> None:
-    """Train a greedy tokenizer on a corpus."""
+    """Train a greedy tokenizer on a corpus, or add tokens to one."""
     limit_threads(threads)
 
     from ..corpus.documents import read_documents
@@ -61,7 +66,8 @@ def train(
         mask_token=mask_token,
     )
     _check_folder(output, force)
-    size, batches = read_documents(inputs, column, lines, format)
+    base_tokenizer = None if base is None else _open_base(base)
+    size, batches = read_documents(inputs, column, lines, format, skip_bad_rows)
 
     with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty()) as bars:
         reading, learning = bars.add_task("reading", total=size), bars.add_task("learning", total=1)
@@ -74,6 +80,7 @@ def train(
         trained = train_on_stream(
             stream(),
             vocab_size,
+            base_tokenizer,
             SAMPLE_BYTES if sample_bytes is None else sample_bytes,
             seed,
             settings,
@@ -84,12 +91,22 @@ def train(
     for message in trained.notes:
         note(message)
     print(visible(f"Saved a greedy tokenizer with {len(trained.tokenizer):,} ids in {output}"))
-    for name, value in summary(trained).items():
+    for name, value in summary(trained, base_tokenizer).items():
         print(f"{name:17}{value}")
 
 
+def _open_base(name: str) -> Any:
+    """With its repo's licence and privacy, which publishing the result has to respect."""
+    from ..opening.origin import describe_source, passed_on
+    from ..opening.tokenizer import open_greedy
+
+    base, facts = open_greedy(name, None, False), describe_source(name, None)
+    base.origin = facts | passed_on(base.origin or {}, facts)
+    return base
+
+
 def _check_folder(folder: Path, force: bool) -> None:
-    """Now, and not after the corpus has been read."""
+    """Refuses a bad output folder before the corpus is read, which can take hours."""
     from ..storage.folders import check_not_a_file, replaced_names
 
     check_not_a_file(next(path for path in (folder, *folder.absolute().parents) if path.exists()))

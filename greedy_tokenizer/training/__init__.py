@@ -1,9 +1,11 @@
 """Trains a vocabulary for greedy matching, by matching.
 
-Text flows through `texts` (to one stream of UTF-8), `sampling`, `runs` (what is distinct in the
-sample) and `learning`, which calls on `counting`. `word_rule` says what may be a token.
+`trainer` sends the text through `texts` (to one stream of UTF-8) and `sampling`, and on to
+`new_vocabulary` or `extending`. Both call `learning`, which is built on `runs` (the distinct words
+of the sample), `counting` and `word_rule` (what may be a token).
 """
 
+from .embeddings import extend_embeddings
 from .trainer import train
 
-__all__ = ["train"]
+__all__ = ["extend_embeddings", "train"]

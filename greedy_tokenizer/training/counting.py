@@ -17,9 +17,8 @@ _KEY, _COUNT = range(2)
 
 class Counts(NamedTuple):
     tokens: Array  # by id
-    pairs: Array  # of the ids in `left` and `right`
-    left: Array
-    right: Array
+    pairs: Array  # in the order of `pair_keys`
+    pair_keys: Array  # left id * number of tokens + right id
 
 
 def kernel_for(tokens: list[bytes]) -> Kernel:
@@ -30,7 +29,7 @@ def kernel_for(tokens: list[bytes]) -> Kernel:
 def _tally(
     ids: Ids, starts: Positions, weights: Array, tokens: Array, pairs: Array, room: int
 ) -> int:
-    """Returns how many new pairs there is still room for."""
+    """Adds to `tokens` and the hash table `pairs`. Returns how many more pairs the table takes."""
     for run, weight in enumerate(weights):
         tokens[uint64(ids[starts[run]])] += weight
         for at in range(uint64(starts[run] + 1), uint64(starts[run + 1])):
@@ -60,7 +59,7 @@ def count(kernel: Kernel, size: int, batches: list[Runs]) -> Counts:
         nonlocal room
         room = _tally(*matched, runs.weights, tokens, pairs, room)
 
-    # Tallies come in the order of the batches, so the threads change nothing.
+    # Batches are tallied in order, so the counts do not depend on the number of threads.
     work_in_order(batches, match, tally, thread_count())
-    keys, counts = pairs.compress(pairs[:, _COUNT] > 0, axis=0).T
-    return Counts(tokens, counts, *np.divmod(keys, size))
+    is_used = pairs[:, _COUNT] > 0
+    return Counts(tokens, pairs[:, _COUNT][is_used], pairs[:, _KEY][is_used])

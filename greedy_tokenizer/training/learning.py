@@ -21,61 +21,90 @@ from ..matching.lexicon import END, Ids, Positions
 from .counting import count, kernel_for
 from .runs import Runs, distinct_runs
 from .sampling import BLOCK_BYTES
-from .word_rule import may_be_token
+from .word_rule import may_be_token, may_touch
 
-_GROWTH = 1.5
-# Tokens show their worth only once they are in, so the vocabulary overshoots and then shrinks.
+Rule = Callable[[bytes], bool]  # which tokens are allowed
+
+BYTES = [bytes([byte]) for byte in range(256)]
+
+# The vocabulary grows by this factor in each round, starting from the 256 bytes.
+_GROWTH, _FIRST_SIZE = 1.5, 256
+# A token shows its worth only once it is matched, so the last rounds overshoot the size and shrink.
 _LAST_SIZES = 1.25, 1.1, 1, 1
-# Up to this share of the size, tokens are common enough to be found in a part of the text.
+# Rounds below 60% of the size find only common tokens, for which an eighth of the text is enough.
 _EARLY_SIZE, _EARLY_TEXT, _MIN_EARLY_BLOCKS = 0.6, 0.125, 256
 
 
 def learn(
-    blocks: bytearray, fixed: list[bytes], size: int, show_progress: Callable[[float], None]
+    blocks: bytearray,
+    fixed: list[bytes],
+    wanted: int,
+    show_progress: Callable[[float], None],
+    may_try: Rule = may_be_token,
+    may_stay: Rule = may_be_token,
 ) -> list[bytes]:
-    """`size` tokens, `fixed` among them, or as many as the text has."""
-    early_blocks = max(int(len(blocks) // BLOCK_BYTES * _EARLY_TEXT), _MIN_EARLY_BLOCKS)
-    early = list(distinct_runs(blocks[: early_blocks * BLOCK_BYTES]))
-    everything = list(distinct_runs(blocks))
+    """`wanted` tokens to add to the `fixed` ones, or as many as the text has, shortest first.
+
+    `fixed` has all 256 bytes. A token that passes only `may_try` can be a step towards a longer
+    one, but is not in the result.
+    """
+    size, touches = _FIRST_SIZE + wanted, may_touch(fixed)
     goals = [int(size * share) for share in _LAST_SIZES]
-    while goals[0] > len(fixed) * _GROWTH:
+    while goals[0] > _FIRST_SIZE * _GROWTH:
         goals.insert(0, int(goals[0] / _GROWTH))
 
-    tokens, before = fixed, 0
+    early_blocks = max(int(len(blocks) // BLOCK_BYTES * _EARLY_TEXT), _MIN_EARLY_BLOCKS)
+    batches, is_early = list(distinct_runs(blocks[: early_blocks * BLOCK_BYTES], touches)), True
+    learned, before = list[bytes](), -1
     for done, goal in enumerate(goals, 1):
-        batches = early if goal < size * _EARLY_SIZE else everything
-        tokens = _round(tokens, len(fixed), batches, goal)
+        if is_early and goal >= size * _EARLY_SIZE:
+            batches.clear()  # first, so that both lists are never in memory together
+            batches, is_early = list(distinct_runs(blocks, touches)), False
+        is_last = done > len(goals) - _LAST_SIZES.count(1)
+        learned = _round(
+            fixed, learned, batches, goal - _FIRST_SIZE, may_stay if is_last else may_try
+        )
         show_progress(done / len(goals))
-    while before < len(tokens) < size:  # a small text offers few pairs in each round
-        before, tokens = len(tokens), _round(tokens, len(fixed), everything, size)
-    return tokens
+    while before < len(learned) < wanted:  # a small text offers few pairs in each round
+        before, learned = len(learned), _round(fixed, learned, batches, wanted, may_stay)
+    return sorted(learned, key=lambda token: (len(token), token))
 
 
-def _round(tokens: list[bytes], fixed: int, batches: list[Runs], size: int) -> list[bytes]:
-    """The first `fixed` tokens, and the best of the others and of the pairs."""
+def _round(
+    fixed: list[bytes], learned: list[bytes], batches: list[Runs], room: int, is_allowed: Rule
+) -> list[bytes]:
+    """The `room` tokens of highest worth, among the `learned` ones and the pairs of neighbours."""
+    tokens = fixed + learned
     kernel = kernel_for(tokens)
     counts = count(kernel, len(tokens), batches)
-    worths = counts.tokens[fixed:] * _extra_tokens_without(tokens, fixed, kernel)
-    old, pairs = _highest_first(worths), _highest_first(counts.pairs)
-
-    room, new = size - fixed, list[bytes]()
-    old_ones_ahead = np.searchsorted(-worths[old], -counts.pairs[pairs], "right")
-    for pair, ahead in zip(pairs, old_ones_ahead, strict=True):
-        if ahead + len(new) >= room:
+    worths = counts.tokens[len(fixed) :] * _extra_tokens_without(tokens, len(fixed), kernel)
+    old = [index for index in _highest_first(worths).tolist() if is_allowed(learned[index])]
+    old_worths, new = worths[old].tolist(), list[bytes]()
+    for pair in _highest_first(counts.pairs):
+        # Once the room is full, a pair has to beat the weakest old token that is still in.
+        weakest = room - len(new) - 1
+        if weakest < 0 or (weakest < len(old) and old_worths[weakest] >= counts.pairs[pair]):
             break
-        if may_be_token(joined := tokens[counts.left[pair]] + tokens[counts.right[pair]]):
+        left, right = divmod(int(counts.pair_keys[pair]), len(tokens))
+        if is_allowed(joined := tokens[left] + tokens[right]):
             new.append(joined)
-    kept = np.sort(old[: room - len(new)]) + fixed
-    return [*tokens[:fixed], *(tokens[index] for index in kept.tolist()), *new]
+    return [learned[index] for index in sorted(old[: room - len(new)])] + new
 
 
 def _highest_first(values: Array) -> Array:
-    """A stable `argsort`, but several times faster."""
-    return np.sort(-values * len(values) + np.arange(len(values))) % max(len(values), 1)
+    """A stable, descending `argsort`. Sorting value and index as one number is far faster."""
+    keys = values * -len(values)
+    keys += np.arange(len(values))
+    keys.sort()
+    keys %= max(len(values), 1)
+    return keys
 
 
 def _extra_tokens_without(tokens: list[bytes], fixed: int, kernel: Kernel) -> Array:
-    """Without a token, its text is matched as its longest prefix and this many tokens more."""
+    """For each token after the `fixed` ones: how many more tokens its text would take without it.
+
+    Without `abcd`, its text is matched as its longest prefix, say `ab`, and then as `c` and `d`: 2.
+    """
     lengths = np.fromiter(map(len, tokens), np.int64)
     text = np.frombuffer(END.join([*tokens[fixed:], b""]), np.uint8)
     spans = lengths[fixed:] + 1

@@ -20,9 +20,9 @@ from ..kernel.compiling import Array, compiled, inlined, uint64
 from ..kernel.intrinsics import choose, scratch
 from ..matching.lexicon import END
 from .sampling import BLOCK_BYTES
-from .word_rule import may_touch
 
-# A run that is spread over many blocks is likelier to come again than one that one page repeats.
+# The weights of an occurrence. A word that many blocks share is likelier to turn up in new text
+# than a word that one block repeats.
 _FIRST_IN_BLOCK, _AGAIN_IN_BLOCK = 3, 1
 # When the table is full, it starts afresh. Some runs are then listed twice, which only costs time.
 _TABLE_RUNS, _TABLE_BYTES = 2**21, 2**26
@@ -35,9 +35,9 @@ _END = END[0]
 
 
 class Runs(NamedTuple):
-    """As many as make a job for one thread."""
+    """A batch of runs, large enough to be a job for one thread."""
 
-    stream: bytes  # as the kernel reads it
+    stream: bytes  # each run and then `END`, with one more `END` after the last
     weights: Array
 
 
@@ -49,7 +49,10 @@ def first_slot(key: int, slots: int) -> int:
 
 @inlined
 def _cut_block(block: Array, touches: Array, stops: Array, hashes: Array) -> int:
-    """The number of runs. It has no branches, as those would be guessed wrong at each word."""
+    """Writes where each run stops and its hash, and returns the number of runs.
+
+    The loop has no `if`, because the processor would mispredict one at every word.
+    """
     count, hashed = uint64(0), uint64(1)
     for stop in range(uint64(1), uint64(BLOCK_BYTES)):
         byte = block[stop - uint64(1)]
@@ -64,7 +67,10 @@ def _cut_block(block: Array, touches: Array, stops: Array, hashes: Array) -> int
 def _fill_table(
     blocks: Array, touches: Array, table: Array, runs: Array, stream: Array
 ) -> tuple[int, int]:
-    """The blocks read and the runs found. `runs` gets their starts in `stream`, and their slots."""
+    """Adds up the runs of `blocks` until the table is full. Returns (blocks read, runs found).
+
+    A new run's bytes go to `stream`, and its start there and its slot in `table` go to `runs`.
+    """
     stops, hashes = scratch(np.int64, BLOCK_BYTES), scratch(np.uint64, BLOCK_BYTES)
     found = written = 0
     for number, block in enumerate(blocks):
@@ -90,13 +96,14 @@ def _fill_table(
     return len(blocks), found
 
 
-def distinct_runs(text: bytearray) -> Iterator[Runs]:
+def distinct_runs(text: bytearray, touches: Array) -> Iterator[Runs]:
+    """`touches[a, b]` is false if no token can have byte `b` right after byte `a`."""
     blocks = np.frombuffer(text, np.uint8).reshape(-1, BLOCK_BYTES)
     stream = np.empty(_TABLE_BYTES, np.uint8)
     while len(blocks):
         room = min(_TABLE_RUNS, 1 << (BLOCK_BYTES + blocks.size // 8).bit_length())
         table, runs = np.zeros(2 * room, _SLOT), np.zeros((room, 2), np.int32)
-        read, found = _fill_table(blocks, may_touch(), table, runs, stream)
+        read, found = _fill_table(blocks, touches, table, runs, stream)
         blocks, starts = blocks[read:], runs[: found + 1, _START]
         cuts = starts.searchsorted(np.arange(0, starts[-1], _BATCH_BYTES))
         for first, stop in pairwise([*cuts, found]):

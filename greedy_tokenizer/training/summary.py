@@ -1,29 +1,52 @@
 """Says how good a trained vocabulary is."""
 
+import math
+from typing import Any
+
 import numpy as np
 
-from .sampling import BLOCK_BYTES, texts_in
+from .sampling import BLOCK_BYTES, Sample, batches_in, texts_in
 from .trainer import Trained
 
-_STEP = 1024 * BLOCK_BYTES
+_BLOCKS_FOR_SPREAD = 1024
 
 
-def summary(trained: Trained) -> dict[str, str]:
-    return {"bytes per token": _bytes_per_token(trained), "unused ids": _unused_ids(trained)}
+def summary(trained: Trained, base: Any) -> dict[str, str]:
+    tokenizer, sample = trained.tokenizer, trained.sample
+    lines = {} if base is None else {"base": _bytes_per_token(base, sample, " bytes per token")}
+    return lines | {
+        "bytes per token": _bytes_per_token(tokenizer, sample),
+        "unused ids": _unused_ids(tokenizer, sample, 0 if base is None else len(base)),
+    }
 
 
-def _bytes_per_token(trained: Trained) -> str:
-    if not (texts := trained.sample.held_out):
+def _bytes_per_token(tokenizer: Any, sample: Sample, unit: str = "") -> str:
+    if not sample.held_out:
         return "not measured: there was too little text to hold any out"
-    size = sum(len(text.encode()) for text in texts)
-    ids, _ = trained.tokenizer.encode_arrays(texts)
-    return f"{size / len(ids):.3f} on {size:,} bytes that were held out"
+    size, tokens = _sizes_and_tokens(tokenizer, sample.held_out).sum(axis=0)
+    # So few blocks are held out that they cannot show how much blocks vary. The others can.
+    others = _sizes_and_tokens(tokenizer, sample.blocks[: _BLOCKS_FOR_SPREAD * BLOCK_BYTES])
+    shares = others / others.mean(axis=0)
+    error = np.std(shares[:, 0] - shares[:, 1]) / math.sqrt(len(sample.held_out) / BLOCK_BYTES)
+    return (
+        f"{size / max(tokens, 1):.3f}{unit} on {size:,} bytes that were held out "
+        f"(±{2 * error:.1%} from one seed to another)"
+    )
 
 
-def _unused_ids(trained: Trained) -> str:
-    tokenizer, blocks = trained.tokenizer, trained.sample.blocks
+def _sizes_and_tokens(tokenizer: Any, blocks: bytearray) -> Any:
+    """A row for each block: its bytes of text, and its tokens."""
+    rows = []
+    for start in range(0, len(blocks), BLOCK_BYTES):
+        texts = texts_in(blocks[start : start + BLOCK_BYTES])
+        rows.append((len("".join(texts).encode()), len(tokenizer.encode_arrays(texts, False)[0])))
+    return np.array(rows)
+
+
+def _unused_ids(tokenizer: Any, sample: Sample, first_new_id: int) -> str:
     unused = np.ones(len(tokenizer), bool)
     unused[tokenizer.all_special_ids] = False
-    for start in range(0, len(blocks), _STEP):
-        unused[tokenizer.encode_arrays(texts_in(blocks[start : start + _STEP]))[0]] = False
-    return f"{unused.mean():.2%} on the training text"
+    for texts in batches_in(sample.blocks):
+        unused[tokenizer.encode_arrays(texts)[0]] = False
+    of_what = " of the new ones" if first_new_id else ""
+    return f"{unused[first_new_id:].mean():.2%}{of_what} on the training text"

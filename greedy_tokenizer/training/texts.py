@@ -1,6 +1,6 @@
-"""Strings the texts together as UTF-8, with `END` between them.
+"""Joins the training texts into one stream of UTF-8, with the byte `END` between them.
 
-No `END` follows a line end. So a file gives the same stream whole, in lines or in larger pieces.
+A text that ends in a line feed gets no `END`, so a file gives the same stream whole or in lines.
 """
 
 from collections.abc import Iterable, Iterator, Mapping

@@ -62,6 +62,48 @@ def test_special_tokens_and_a_chat_template(run, tmp_path):
     assert (len(tokenizer), tokenizer.encode(chat)) == (600, [599, 98, 0])
 
 
+def test_a_templates_markers_must_be_special_tokens(run, tmp_path):
+    (tmp_path / "chat.jinja").write_text("<|im_start|>{{ messages[0].content }}<|im_end|>")
+    error = run("a.txt", "--chat-template", "chat.jinja").error
+    assert "'<|im_start|>', '<|im_end|>'" in error
+    assert "--special-token" in error
+
+
+def test_bytes_per_token_comes_with_its_spread(run, tmp_path):
+    text = "".join(map(real.text, ["prose", "code", "ru", "zh_Hans"]))
+    (tmp_path / "a.txt").write_bytes(text.encode())
+    errors = []
+    for seed in range(8):
+        out = run("a.txt", "--seed", seed, "--force").out
+        held_out, spread = map(float, re.search(r"([\d.]+) on .*±([\d.]+)%", out).groups())
+        whole = len(text.encode()) / len(GreedyTokenizerFast.from_pretrained("out").encode(text))
+        errors.append(abs(held_out / whole - 1) / (spread / 100))
+    assert 0.2 < np.mean(errors) < 0.8  # 0.4 is expected, as the spread is two standard errors
+
+
+def test_it_extends_a_base(run, tmp_path):
+    (tmp_path / "ru.txt").write_bytes(real.text("ru").encode())
+    outcome = run("ru.txt", "--base", real.WORLD, size=65_830)
+    assert (outcome.code, outcome.err) == (0, "")
+    before, after = map(float, re.findall(r"([\d.]+) (?:bytes per token )?on", outcome.out))
+    assert after > 1.1 * before
+    extended = GreedyTokenizerFast.from_pretrained("out")
+    assert extended.encode("Hello world") == [33155, 40213]
+    assert (extended.origin["extended"], extended.origin["name"]) == (300, real.WORLD.name)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([real.WORLD], "--vocab-size counts the base's ids too, so it must be above 65,530"),
+        ([real.WORLD, "--eos-token", "</s>"], "--eos-token cannot be set here"),
+        ([real.GPT2], "mock"),
+    ],
+)
+def test_a_base_that_does_not_fit_is_refused(run, options, message):
+    assert message in run("a.txt", "--base", *options).error
+
+
 def test_it_tells_of_a_sample_and_of_a_small_text(run):
     outcome = run("a.txt", "--sample-bytes", 10_000, "--seed", 7, size=50_000)
     assert outcome.code == 0
@@ -83,6 +125,13 @@ def test_bad_input_writes_nothing(run, tmp_path, name, content, size, message):
     (tmp_path / name).write_bytes(content)
     assert message in run(name, size=size).error
     assert not (tmp_path / "out").exists()
+
+
+def test_bad_rows_can_be_skipped(run, tmp_path):
+    (tmp_path / "b.jsonl").write_text(json.dumps({"text": TEXT}) + '\n{"text": null}\n')
+    assert "--skip-bad-rows" in run("b.jsonl").error
+    assert run("b.jsonl", "--skip-bad-rows").code == 0
+    assert GreedyTokenizerFast.from_pretrained("out").get_vocab() == train([TEXT], 600).get_vocab()
 
 
 def test_it_replaces_a_tokenizer_only_by_force(run):

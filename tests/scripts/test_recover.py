@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 import real
 
+from greedy_tokenizer import GreedyTokenizerFast, extend_embeddings, train
+
 pytestmark = pytest.mark.consumers
 
 SHORT = ["--steps", 12, "--batch-size", 2, "--passage-chars", 100, "--held-out", 6]
@@ -36,10 +38,8 @@ def recover(script, tiny_model, tmp_path, capsys):
     lines = (json.dumps({"text": real.text("prose")[n * 900 :][:900]}) for n in range(20))
     (tmp_path / "text.jsonl").write_text("\n".join(lines))
 
-    def run(out_dir, *options):
-        script["main"](
-            list(map(str, [tiny_model, out_dir, tmp_path / "text.jsonl", *SHORT, *options]))
-        )
+    def run(out_dir, *options, model=tiny_model):
+        script["main"](list(map(str, [model, out_dir, tmp_path / "text.jsonl", *SHORT, *options])))
         return list(map(float, re.findall(r"([\d.]+) bits per byte", capsys.readouterr().out)))
 
     return run
@@ -56,6 +56,29 @@ def test_the_model_learns_and_loads_with_its_mock(recover, tiny_model, tmp_path)
     assert generate.tokenizer.encode(text) != AutoTokenizer.from_pretrained(tiny_model).encode(text)
     untuned = AutoModelForCausalLM.from_pretrained(tiny_model).state_dict()
     assert any(not untuned[k].equal(v) for k, v in generate.model.state_dict().items())
+
+
+@pytest.mark.parametrize("is_tied", [True, False])
+def test_an_extended_tokenizers_new_rows_are_trained(recover, tiny_model, tmp_path, is_tied):
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    model = AutoModelForCausalLM.from_pretrained(tiny_model, tie_word_embeddings=is_tied)
+    model.save_pretrained(tmp_path / "model")
+    source = AutoTokenizer.from_pretrained(tiny_model)
+    source.save_pretrained(tmp_path / "model")
+    extended = train([real.text("prose")], 800, base=GreedyTokenizerFast.mock_tokenizer(source))
+    extended.save_pretrained(tmp_path / "extended")
+    before, after = recover(
+        tmp_path / "out", "--mock", tmp_path / "extended", model=tmp_path / "model"
+    )
+    assert after < before
+    assert len(AutoTokenizer.from_pretrained(tmp_path / "out", trust_remote_code=False)) == 800
+    extend_embeddings(model, source, extended)
+    tuned = AutoModelForCausalLM.from_pretrained(tmp_path / "out")
+    for name in "transformer.wte.weight", "lm_head.weight":
+        old, new = model.get_parameter(name), tuned.get_parameter(name)
+        assert new[:700].equal(old[:700])
+        assert not new[700:].allclose(old[700:])
 
 
 def test_the_control_keeps_the_models_tokenizer(recover, tmp_path):

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from greedy_tokenizer.matching.lexicon import END
 from greedy_tokenizer.training import counting, runs
 from greedy_tokenizer.training.sampling import draw_sample, texts_in
-from greedy_tokenizer.training.word_rule import may_be_token
+from greedy_tokenizer.training.word_rule import may_be_token, may_touch
 
 BYTES = [bytes([byte]) for byte in range(256)]
+TOUCHES = may_touch([])
 TEXTS = st.text("  \n\r\tab1._\x1c\x85\xa0\u3000é\u0301好，٣🙂", min_size=1, max_size=25)
 
 
@@ -28,9 +29,13 @@ def sample_of(*texts, max_bytes=10**9, seed=0):
     return draw_sample((text.encode() + END for text in texts), max_bytes, seed, ["<e>"])
 
 
+def runs_of(blocks):
+    return list(runs.distinct_runs(blocks, TOUCHES))
+
+
 def weights_of(blocks):
     weights = Counter()
-    for batch in runs.distinct_runs(blocks):
+    for batch in runs_of(blocks):
         for run, weight in zip(batch.stream[:-2].split(END), batch.weights.tolist(), strict=True):
             weights[run] += weight
     return weights
@@ -44,14 +49,12 @@ def test_runs_give_the_tokens_of_the_whole_text(text, random):
         part for part in sorted(parts) if may_be_token(part) and random.random() < 0.7
     ]
     # In one block, a run weighs 3 the first time, and 1 more each other time.
-    batches = [
-        b._replace(weights=b.weights - 2) for b in runs.distinct_runs(sample_of(text).blocks)
-    ]
+    batches = [b._replace(weights=b.weights - 2) for b in runs_of(sample_of(text).blocks)]
     counts = counting.count(counting.kernel_for(tokens), len(tokens), batches)
 
     expected = longest_first(tokens, data)
     assert Counter(dict(zip(tokens, counts.tokens, strict=True))) == Counter(expected)
-    pairs = zip(counts.left, counts.right, counts.pairs, strict=True)
+    pairs = zip(*divmod(counts.pair_keys, len(tokens)), counts.pairs, strict=True)
     assert {
         tokens[a] + tokens[b]: n for a, b, n in pairs if may_be_token(tokens[a] + tokens[b])
     } == (Counter(a + b for a, b in pairwise(expected) if may_be_token(a + b)))
@@ -68,16 +71,16 @@ def test_a_full_table_of_runs_loses_nothing(monkeypatch):
     for limit, value in ("_TABLE_BYTES", 2**14), ("_TABLE_RUNS", 2**13):
         with monkeypatch.context() as patch:
             patch.setattr(runs, limit, value)
-            assert sum(len(batch.weights) for batch in runs.distinct_runs(blocks)) > len(expected)
+            assert sum(len(batch.weights) for batch in runs_of(blocks)) > len(expected)
             assert weights_of(blocks) == expected
 
 
 def test_a_full_table_of_pairs_still_counts_those_that_it_has(monkeypatch):
-    batches = list(runs.distinct_runs(sample_of(real.text("prose")).blocks))
+    batches = runs_of(sample_of(real.text("prose")).blocks)
 
     def pairs():
         counts = counting.count(counting.kernel_for(BYTES), 256, batches)
-        return set(zip(counts.left, counts.right, counts.pairs, strict=True))
+        return set(zip(counts.pair_keys, counts.pairs, strict=True))
 
     everything = pairs()
     monkeypatch.setattr(counting, "_MAX_SLOTS", 64)
@@ -90,7 +93,7 @@ def test_a_full_table_of_pairs_still_counts_those_that_it_has(monkeypatch):
 def test_blocks_hold_all_the_text_in_whole_characters(repeats):
     texts = [text * times for text, times in repeats]
     sample = sample_of(*texts)
-    assert Counter("".join(texts_in(sample.blocks) + sample.held_out)) == Counter("".join(texts))
+    assert Counter("".join(texts_in(sample.blocks + sample.held_out))) == Counter("".join(texts))
     assert not sample.is_partial
 
 
@@ -98,6 +101,6 @@ def test_a_sample_is_even_and_follows_its_seed():
     texts = [letter * 4094 for letter in "abcd" for _ in range(500)]
     one, same, other = (sample_of(*texts, max_bytes=400 * 4096, seed=seed) for seed in (1, 1, 2))
     assert one == same != other
-    shares = Counter(text[0] for text in texts_in(one.blocks) + one.held_out)
+    shares = Counter(text[0] for text in texts_in(one.blocks + one.held_out))
     assert shares.total() == 400
     assert all(75 < shares[letter] < 125 for letter in "abcd")

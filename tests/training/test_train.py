@@ -18,6 +18,7 @@ from greedy_tokenizer.training import trainer
 
 KINDS = "prose", "code", "zh_Hans", "ru", "hi"
 SIZE = 3000
+CHATML = "{% for m in messages %}<|im_start|>{{ m.role }}\n{{ m.content }}<|im_end|>{% endfor %}"
 
 
 @cache
@@ -41,6 +42,7 @@ def test_it_is_laid_out_like_world(trained):
     assert trained.eos_token_id == trained.bos_token_id == trained.pad_token_id == 0
     lengths = list(map(len, token_bytes(trained)[1:]))
     assert lengths == sorted(lengths)
+    assert trained.origin == {"kind": "trained"}
 
 
 def test_tokens_are_parts_of_words_or_starts_of_characters(trained):
@@ -121,6 +123,11 @@ def test_white_space_or_a_byte_takes_a_role_as_an_ordinary_token(eos):
     assert tokenizer.decode([0, tokenizer.eos_token_id]) == f"<|endoftext|>{eos}"
 
 
+def test_a_template_of_plain_words_needs_no_special_tokens():
+    template = "{% for m in messages %}### {{ m.role }} -> [1]: {{ m.content }}\n\n{% endfor %}"
+    assert train(documents("prose"), 300, chat_template=template).chat_template == template
+
+
 def test_a_small_text_gives_fewer_ids_and_says_so():
     with pytest.warns(UserWarning, match="too small for 1,000 ids: the vocabulary has 2"):
         tokenizer = train(["one 12345 好"], 1000)
@@ -172,6 +179,17 @@ def unread():
         (unread(), {"vocab_size": 257, "pad_token": "<pad>"}, ValueError, "at least 258"),
         (unread(), {"vocab_size": 2**22 + 1}, ValueError, "limit"),
         (unread(), {"vocab_size": 300.5}, TypeError, "integer"),
+        (unread(), {"min_frequency": 5}, TypeError, "'min_frequency'"),
+        (unread(), {"special_token": ["<a>"]}, TypeError, "'special_token'"),
+        (unread(), {"vocab": ["a"]}, TypeError, "'vocab'"),
+        (unread(), {"chat_template": CHATML}, ValueError, r"'<\|im_start\|>', '<\|im_end\|>'"),
+        (
+            unread(),
+            {"chat_template": CHATML, "eos_token": "<|im_end|>"},
+            ValueError,
+            r"writes '<\|im_start\|>', which .* special_tokens=",
+        ),
+        (unread(), {"chat_template": "[INST]{{ bos_token }}[/INST]"}, ValueError, r"'\[/INST\]'"),
         (unread(), {"sample_bytes": 0}, ValueError, "sample_bytes must be"),
     ],
 )
