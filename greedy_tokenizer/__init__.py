@@ -8,15 +8,22 @@ from .version import __version__ as __version__
 if TYPE_CHECKING:
     from .classes.fast import GreedyTokenizerFast
     from .classes.slow import GreedyTokenizer
+    from .corpus.reader import read_corpus
+    from .storage.saved_format import NewerFormatError
     from .training import train
 
-__all__ = ["GreedyTokenizer", "GreedyTokenizerFast", "train"]
+_MODULES = {
+    "GreedyTokenizer": ".classes.slow",
+    "GreedyTokenizerFast": ".classes.fast",
+    "NewerFormatError": ".storage.saved_format",
+    "read_corpus": ".corpus.reader",
+    "train": ".training",
+}
+__all__ = ["GreedyTokenizer", "GreedyTokenizerFast", "NewerFormatError", "read_corpus", "train"]
 
 
 def __getattr__(name: str) -> Any:
     # Importing transformers takes seconds, which `greedy-tokenizer --help` should not pay.
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(
-        import_module(".training" if name == "train" else ".classes.fast", __name__), name
-    )
+    return getattr(import_module(_MODULES[name], __name__), name)

@@ -1,3 +1,3 @@
-"""The release, for the packaging, `--version` and the header of saved code."""
+"""The release, for the packaging, `--version` and the model card."""
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"

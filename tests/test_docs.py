@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from transformers import AutoTokenizer
 
-from greedy_tokenizer.classes import fast, making_methods, slow
+from greedy_tokenizer.classes import base, fast, slow
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -22,7 +22,7 @@ def test_python_examples(name, tmp_path, monkeypatch):
     assert not failed
 
 
-@pytest.mark.parametrize("module", [making_methods, slow, fast])
+@pytest.mark.parametrize("module", [base, slow, fast])
 def test_docstring_examples(module):
     names = {"AutoTokenizer": AutoTokenizer, **vars(fast)}
     failed, attempted = doctest.testmod(module, extraglobs=names)

@@ -161,4 +161,8 @@ class BackendModel:
             model |= {"byte_fallback": True, "fuse_unk": True}
             if unknown_id is None and self.lexicon.covers_all_text:
                 model["unk_token"] = None  # tokenizers 1.0 insists that a named one exists
+        marked = self._marked & self._pieces.keys()
+        if len(marked) == 1 and self.lexicon.covers_all_text:
+            # llguidance switches off the step that marks pieces. This one is then the only unknown.
+            model["unk_token"] = names[min(marked)]
         return model

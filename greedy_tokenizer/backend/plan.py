@@ -100,7 +100,7 @@ class BackendPlan(BackendModel):
         return not has_none and self.lexicon.words.kind in ("none", "whole")
 
     @cached_property
-    def _guarded_names(self) -> list[str]:
+    def guarded_names(self) -> list[str]:
         """Names, such as special tokens', that the model could take a piece of unknown text for."""
         if not self._looks_up_unknown_text:
             return []
@@ -119,7 +119,7 @@ class BackendPlan(BackendModel):
         vocab, guards = self.model["vocab"], []
         if self._looks_up_unknown_text and any(SPARE in name for name in vocab):
             guards.append(rf"(?<={SPARE})\d+\z")
-        for name in self._guarded_names:
+        for name in self.guarded_names:
             if kept := next((n for n in range(len(name) - 1, 0, -1) if name[:n] not in vocab), 0):
                 guards.append(rf"(?<=\A{escape(name[:kept])}){escape(name[kept:])}\z")
         return [our_split(self._notes + "|".join(guards), "Removed")] if guards else []
@@ -222,7 +222,7 @@ class BackendPlan(BackendModel):
         return decodes and not token.minds_neighbours
 
     def build(self) -> Tokenizer:
-        return Tokenizer.from_str(self.definition.replaced_backend or json.dumps(self.document()))
+        return Tokenizer.from_str(json.dumps(self.document()))
 
     def update(self, backend: Tokenizer, old: "BackendPlan") -> None:
         """Edit in place a backend that was built from `old`: its users may be holding it."""
@@ -230,12 +230,9 @@ class BackendPlan(BackendModel):
         changed = [
             t for i, t in sorted(definition.added.items()) if old.definition.added.get(i) != t
         ]
-        if not definition.replaced_backend and self.model != old.model:
+        if self.model != old.model:
             backend.model = stock_tokenizer(self.model).model  # first: it decides the tokens' ids
         backend.add_tokens([token.as_stock() for token in changed])
-        if definition.replaced_backend:
-            backend.post_processor = stock_component("post_processor", definition.post_processor)
-            return
         sections, old_sections = self.sections(), old.sections()
         for section in SECTIONS:
             if sections[section] != old_sections[section]:

@@ -1,7 +1,6 @@
 """The route of a call: encode its texts, lay the ids out in rows, and give each field."""
 
 from functools import partial
-from importlib import import_module
 from itertools import chain
 from typing import Any
 
@@ -22,7 +21,8 @@ _PAIR_TYPES = {list, tuple}
 def as_tensors(arrays: dict[str, Any], kind: str) -> dict[str, Any]:
     if kind == "np":
         return arrays
-    torch = import_module("torch")  # by name, or transformers would require it of remote code
+    import torch
+
     return {field: torch.from_numpy(array) for field, array in arrays.items()}
 
 
@@ -128,6 +128,6 @@ class Rows:
 def rows_of(engine: Engine, request: Request, offsets: bool = False) -> Rows | None:
     """None where only the stock class can answer."""
     try:
-        return None if engine.definition.replaced_backend else Rows(engine, request, offsets)
+        return Rows(engine, request, offsets)
     except CannotLayOutError:
         return None

@@ -1,3 +1,1 @@
-"""The two tokenizer classes, and the methods that they share. This package and all below it travel
-with a saved tokenizer.
-"""
+"""The two tokenizer classes, the base class that they share, and what their edits do."""

@@ -5,33 +5,36 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
+from transformers import PreTrainedTokenizerFast
+
 from ..calls.encode_arrays import encode_listed, listed_texts
 from ..definition.components import stock_tokenizer
 from ..matching.lexicon import Ids, Positions
 from ..matching.toolkit import Toolkit
-from ..support.internals import PrivateBackend
+from ..support.threads import fork_safe_lock
 from .base import GreedyBase
-from .slow import GreedyTokenizer
+from .slow import GreedyTokenizer, sam_toolkit
+
+# A process that was forked in the middle of an import would wait for that import for ever.
+_importing = fork_safe_lock()
 
 
 @cache
-def _kernel() -> Toolkit | None:
-    """None without a numba that works: the stock backend gives the same ids."""
+def _kernel() -> Toolkit:
     try:
-        from ..kernel.walk import KERNEL_TOOLKIT
+        with _importing:
+            from ..kernel.walk import KERNEL_TOOLKIT
     except Exception as error:
-        cause = error.__cause__ or error
-        if not (isinstance(cause, ModuleNotFoundError) and cause.name == "numba"):
-            warnings.warn(
-                f"greedy_tokenizer cannot use numba ({cause}), so it encodes with the stock "
-                "backend, which gives the same ids far more slowly.",
-                stacklevel=2,
-            )
-        return None
+        warnings.warn(
+            f"greedy_tokenizer cannot use numba ({error}), so it matches as GreedyTokenizer does, "
+            "with the same ids but far more slowly.",
+            stacklevel=2,
+        )
+        return sam_toolkit()
     return KERNEL_TOOLKIT
 
 
-class GreedyTokenizerFast(GreedyBase, PrivateBackend):
+class GreedyTokenizerFast(GreedyBase, PreTrainedTokenizerFast):
     """Always takes the longest token that matches. Runs on a kernel that numba compiles.
 
     >>> GreedyTokenizerFast(vocab=["a", "b", "ab", "abc"])("ababc").input_ids
@@ -45,6 +48,18 @@ class GreedyTokenizerFast(GreedyBase, PrivateBackend):
     def _stock_arguments(self) -> dict[str, Any]:
         # The stock constructor copies and edits its backend, so it gets an empty one to play with.
         return {"tokenizer_object": stock_tokenizer()}
+
+    @property
+    def _tokenizer(self) -> Any:
+        """Where the stock class keeps its backend. Ours is built when it is first asked for."""
+        return self._state.backend() if self._is_built else vars(self).get("_tokenizer")
+
+    @_tokenizer.setter
+    def _tokenizer(self, backend: Any) -> None:
+        if self._is_built:
+            self._state.adopt(backend)
+        else:
+            self.__dict__["_tokenizer"] = backend
 
     def encode_arrays(
         self,

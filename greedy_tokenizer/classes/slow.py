@@ -11,7 +11,7 @@ from ..matching.toolkit import PYTHON_TOOLKIT, Toolkit
 from .base import GreedyBase
 
 
-def _sam_toolkit() -> Toolkit:
+def sam_toolkit() -> Toolkit:
     return replace(PYTHON_TOOLKIT, matcher=sam_or_search)
 
 
@@ -22,8 +22,17 @@ class GreedyTokenizer(GreedyBase, PreTrainedTokenizer):
     ['ab', 'ab']
     """
 
-    _toolkit = _sam_toolkit
+    _toolkit = sam_toolkit
     _has_encodings = False
+    _BYPASSED = (
+        *GreedyBase._BYPASSED,
+        *("prepare_for_tokenization", "tokenize", "_tokenize", "prepare_for_model"),
+        *("convert_tokens_to_ids", "_convert_token_to_id", "_convert_token_to_id_with_added_voc"),
+        *("build_inputs_with_special_tokens", "create_token_type_ids_from_sequences"),
+        *("get_special_tokens_mask", "num_special_tokens_to_add", "truncate_sequences"),
+        *("pad", "_pad", "convert_ids_to_tokens", "_convert_id_to_token"),
+        "convert_tokens_to_string",
+    )
 
 
 class GreedyConverter(Converter):

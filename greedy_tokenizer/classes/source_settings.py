@@ -1,6 +1,11 @@
-"""What both classes do with the settings of a mocked source's own class."""
+"""What a mock does with the settings of its source's own class.
+
+Setting `src_lang` or `tgt_lang` changes a template. Any other such setting, like `do_lower_case`,
+was built into the mock, so giving it a new value raises.
+"""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from transformers import BatchEncoding
@@ -9,68 +14,66 @@ from ..definition.components import Sections
 from ..definition.definition import Definition
 from ..definition.template import renumbered
 from ..sources.class_settings import TEMPLATE_OF_LANGUAGE
-from .template_methods import TemplateMethods
 
 
-class SourceSettings(TemplateMethods):
-    """A language changes its template. Any other such setting raises, as it would do nothing."""
+def take_keywords(keywords: dict[str, Any]) -> tuple[dict[str, Any], ...]:
+    """Out of a constructor's keywords: the fixed settings, the language tokens, the languages."""
+    fixed = keywords.pop("source_settings", None) or {}
+    tokens = dict(keywords.pop("language_tokens", None) or {})
+    languages = {name: keywords.pop(name, None) or tokens[name].strip("_") for name in tokens}
+    return fixed, tokens, languages
 
-    source_settings: dict[str, Any] | None = None  # with the values that the mock was made with
-    language_tokens: dict[str, str] | None = None  # those that the two templates have now
 
-    def __init__(self, **kwargs: Any) -> None:
-        fixed = kwargs.pop("source_settings", None) or {}
-        tokens = dict(kwargs.pop("language_tokens", None) or {})
-        languages = {name: kwargs.pop(name, None) or tokens[name].strip("_") for name in tokens}
-        super().__init__(**kwargs)
-        self.language_tokens = tokens
-        for name, language in languages.items():
-            setattr(self, name, language)
-        roles = self.special_tokens_map  # transformers takes any keyword `x_token` for a role
-        given, ours = kwargs | roles, set(dir(self)) - roles.keys()
-        self.source_settings = {name: fixed[name] for name in fixed if name not in ours}
-        for name in self.source_settings.keys() & given.keys():
-            setattr(self, name, given[name])
+def apply_keywords(tokenizer: Any, taken: tuple[dict[str, Any], ...], rest: dict[str, Any]) -> None:
+    fixed, tokenizer.language_tokens, languages = taken
+    for name, language in languages.items():
+        setattr(tokenizer, name, language)
+    roles = tokenizer.special_tokens_map  # transformers takes any keyword `x_token` for a role
+    given, ours = rest | roles, set(dir(tokenizer)) - roles.keys()
+    tokenizer.source_settings = {name: fixed[name] for name in fixed if name not in ours}
+    for name in tokenizer.source_settings.keys() & given.keys():
+        setattr(tokenizer, name, given[name])
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        tokens, fixed = self.language_tokens or {}, self.source_settings or {}
-        if name in tokens:
-            new = self._language_token(tokens["src_lang"] if value is None else value)
-            self._switch_language(TEMPLATE_OF_LANGUAGE[name], tokens[name], new)
+
+def before_setting(tokenizer: Any, name: str, value: Any) -> None:
+    tokens, fixed = tokenizer.language_tokens or {}, tokenizer.source_settings or {}
+    if name in tokens:
+        new = _token_of_language(tokenizer, tokens["src_lang"] if value is None else value)
+        if new != tokens[name]:
+            tokenizer._state.edit(partial(_with_language, name, tokens[name], new))
             tokens[name] = new  # in place, because shallow copies share the templates
-        elif name in fixed and value != fixed[name]:
-            raise ValueError(
-                f"{name} is a setting of the source's class, which a mock cannot change. Set "
-                f"{name}={value!r} on the source, and mock that."
-            )
-        super().__setattr__(name, value)
+    elif name in fixed and value != fixed[name]:
+        raise ValueError(
+            f"{name} is a setting of the source's class, which a mock cannot change. Set "
+            f"{name}={value!r} on the source, and mock that."
+        )
 
-    def _language_token(self, language: str) -> str:
-        example = (self.language_tokens or {})["src_lang"]
-        token = example.replace(example.strip("_"), str(language).strip("_"))
-        if token not in self.engine.definition.added_ids:
-            raise ValueError(f"there is no language {language!r}: {token!r} is no added token")
-        return token
 
-    def _switch_language(self, section: str, old_token: str, new_token: str) -> None:
-        def switch(old: Definition) -> Definition:
-            new_ids = {old.added_ids[old_token]: old.added_ids[new_token]}
-            changed: Sections = {section: renumbered(getattr(old, section), new_ids, old.tokens)}
-            return replace(old, **changed)
+def translation_inputs_of(tokenizer: Any) -> Any:
+    """The function that the translation pipeline calls, or None if this does not translate."""
 
-        if new_token != old_token:
-            self._state.edit(switch)
-
-    @property
-    def _translates(self) -> bool:
-        return bool(self.language_tokens) or "src_lang" in (self.source_settings or ())
-
-    def _translation_inputs(
-        self, text: Any, src_lang: str | None, tgt_lang: str | None, **options: Any
-    ) -> BatchEncoding:
+    def inputs(text: Any, src_lang: Any, tgt_lang: Any, **options: Any) -> BatchEncoding:
         if src_lang is None or tgt_lang is None:
             raise ValueError("this model needs a src_lang and a tgt_lang to translate")
-        self.src_lang = src_lang
-        inputs = self(text, **options)
-        inputs["forced_bos_token_id"] = self.convert_tokens_to_ids(self._language_token(tgt_lang))
-        return inputs
+        tokenizer.src_lang = src_lang
+        result, target = tokenizer(text, **options), _token_of_language(tokenizer, tgt_lang)
+        result["forced_bos_token_id"] = tokenizer.convert_tokens_to_ids(target)
+        return result
+
+    translates = tokenizer.language_tokens or "src_lang" in (tokenizer.source_settings or ())
+    return inputs if translates else None
+
+
+def _token_of_language(tokenizer: Any, language: str) -> str:
+    """Written like the token that the tokenizer has now: `__fr__` beside `__en__`."""
+    example = (tokenizer.language_tokens or {})["src_lang"]
+    token = example.replace(example.strip("_"), str(language).strip("_"))
+    if token not in tokenizer.engine.definition.added_ids:
+        raise ValueError(f"there is no language {language!r}: {token!r} is no added token")
+    return token
+
+
+def _with_language(name: str, old_token: str, new_token: str, old: Definition) -> Definition:
+    section, ids = TEMPLATE_OF_LANGUAGE[name], {old.added_ids[old_token]: old.added_ids[new_token]}
+    changed: Sections = {section: renumbered(getattr(old, section), ids, old.tokens)}
+    return replace(old, **changed)

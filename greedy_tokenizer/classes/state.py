@@ -1,15 +1,14 @@
-"""A tokenizer's current definition, kept in step with the backend that it lends to users."""
+"""A tokenizer's current definition, kept in step with the backend that users may be holding."""
 
 from collections.abc import Callable
 from typing import Any
 
 from tokenizers import Tokenizer
 
+from ..backend.edits import BackendWatch, read_edits
 from ..definition.definition import Definition
 from ..encoding.engine import Engine, ToolkitSource
 from ..support.threads import fork_safe_lock
-from .backend_edits import read_edits
-from .backend_watch import BackendWatch
 
 _editing = fork_safe_lock()
 
@@ -21,11 +20,13 @@ class State:
     From then on, each call looks for edits to it.
     """
 
-    def __init__(self, definition: Definition, toolkit: ToolkitSource) -> None:
+    def __init__(
+        self, definition: Definition, toolkit: ToolkitSource, edge_ids: dict[str, int]
+    ) -> None:
         self._toolkit = toolkit
         self.engine = Engine(definition, toolkit)
         self.watch: BackendWatch | None = None
-        self.role_ids: dict[str, int] = {}  # the BOS and EOS ids that the template was made for
+        self.edge_ids = edge_ids  # the BOS and EOS that the template was made for
 
     def current(self, for_encoding: bool = True) -> Engine:
         if self.watch is not None:
@@ -34,7 +35,7 @@ class State:
                     self._switch(read_edits(self.watch.backend, self.engine.plan))
         return self.engine
 
-    def lend(self) -> Tokenizer:
+    def backend(self) -> Tokenizer:
         with _editing:
             if self.watch is None:
                 self.watch = BackendWatch(self.engine.plan.build())
@@ -44,18 +45,15 @@ class State:
     def adopt(self, backend: Tokenizer) -> None:
         with _editing:
             if self.watch is None or backend is not self.watch.backend:
+                read_edits(backend, self.engine.plan)  # so that a refusal changes nothing
                 self.watch = BackendWatch(backend)
             self.current()
 
     def edit(self, change: Callable[[Definition], Definition]) -> None:
         with _editing:
             old = self.current().definition
-            if (definition := change(old)) is old:
-                return
-            backend = self.lend() if definition.replaced_backend else None
-            self._switch(definition)
-            if backend is not None:  # only the backend can write its new JSON
-                self._switch(read_edits(backend, self.engine.plan))
+            if (definition := change(old)) is not old:
+                self._switch(definition)
 
     def _switch(self, definition: Definition) -> None:
         engine = Engine(definition, self._toolkit)
@@ -66,17 +64,11 @@ class State:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # One string, the same before and after use, so that `datasets` finds its cache again.
-        return (
-            _restore,
-            (self.current().definition.to_json(), self._toolkit),
-            {"role_ids": self.role_ids},
-        )
+        return _restored, (self.current().definition.to_json(), self._toolkit, self.edge_ids)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "State":
-        state = State(self.current().definition, self._toolkit)
-        state.role_ids = dict(self.role_ids)
-        return state
+        return State(self.current().definition, self._toolkit, dict(self.edge_ids))
 
 
-def _restore(serialized: str, toolkit: ToolkitSource) -> State:
-    return State(Definition.from_json(serialized), toolkit)
+def _restored(serialized: str, toolkit: ToolkitSource, edge_ids: dict[str, int]) -> State:
+    return State(Definition.from_json(serialized), toolkit, edge_ids)

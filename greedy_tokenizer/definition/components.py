@@ -26,8 +26,13 @@ def steps_of(section: str, component: Step | None) -> list[Step]:
     return [step for child in component[SECTIONS[section]] for step in steps_of(section, child)]
 
 
+def sections_of(document: Document) -> Sections:
+    return {section: steps_of(section, document.get(section)) for section in SECTIONS}
+
+
 def component_of(section: str, steps: list[Step]) -> Step | None:
-    # transformers 4 overwrites `add_prefix_space` on a pre-tokenizer that is not in a Sequence.
+    # A pre-tokenizer is always a Sequence. transformers 4 overwrites `add_prefix_space` on any
+    # other, and SGLang replaces a loaded one whose type is not that of the file's.
     if len(steps) == 1 and section != "pre_tokenizer":
         return steps[0]
     return {"type": "Sequence", SECTIONS[section]: steps} if steps else None

@@ -15,13 +15,20 @@ from ..support.lazy import cached_property
 from .components import (
     BYTE_FALLBACK,
     FUSE,
+    Document,
     Step,
     byte_level,
     doubled_first_char,
     replace_text,
     stock_component,
 )
-from .spelling import NAME_MARK, is_byte_token, to_byte_level
+from .spelling import (
+    NAME_MARK,
+    SENTENCEPIECE_SPACE,
+    is_byte_token,
+    looks_like_marker,
+    to_byte_level,
+)
 from .vocabulary import Vocabulary, WordRule, check_lengths, check_size, check_tokens
 
 
@@ -41,12 +48,25 @@ class Added(NamedTuple):
         given = token if isinstance(token, dict) else token.__getstate__()
         return cls(**{name: given[name] for name in cls._fields if name in given})
 
+    @classmethod
+    def given(cls, token: str | AddedToken, special: bool = True) -> "Added":
+        """What a user passes to `add_tokens`, with the defaults of `tokenizers`."""
+        if isinstance(token, str):
+            return cls(token, normalized=not special, special=special)
+        if not isinstance(token, AddedToken):
+            raise TypeError(f"a token must be a string or an AddedToken, not {token!r}")
+        return cls.of(token)._replace(special=token.special or special)
+
     def as_stock(self) -> AddedToken:
         return AddedToken(**self._asdict())
 
     @property
     def minds_neighbours(self) -> bool:
         return self.single_word or self.lstrip or self.rstrip
+
+
+def added_in(document: Document) -> dict[int, Added]:
+    return {token["id"]: Added.of(token) for token in document.get("added_tokens") or []}
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +78,13 @@ class Definition:
     pre_tokenizer: list[Step] = field(default_factory=list)  # the steps before matching
     post_processor: list[Step] = field(default_factory=list)
     decoder: list[Step] = field(default_factory=list)
-    # The JSON of a backend whose matching the user has replaced. Only that backend can run it.
-    replaced_backend: str | None = None
     retired: frozenset[int] = frozenset()  # ids that matching never gives
     # The source's own pre-tokenizer, which `word_ids()` follow. None parts words at white space.
     source_words: list[Step] | None = None
     target_post_processor: list[Step] | None = None  # for `text_target=`. None: as for any text.
     drops_unknown: bool = False  # text that no token matches is left out, as some sources do
+    # Texts that have a role, and so also serve as their token's name: `"\n\n"` for `ĊĊ`.
+    aliases: frozenset[str] = frozenset()
 
     @classmethod
     def plain(cls, vocabulary: Vocabulary) -> "Definition":
@@ -80,7 +100,7 @@ class Definition:
             self.vocabulary.words,
         )
         parts["added"] = sorted(self.added.items())
-        parts["retired"] = sorted(self.retired)
+        parts["retired"], parts["aliases"] = sorted(self.retired), sorted(self.aliases)
         return json.dumps(parts, sort_keys=True)
 
     @classmethod
@@ -88,7 +108,7 @@ class Definition:
         parts = json.loads(serialized)
         tokens, spelling, words = parts.pop("vocabulary")
         added = {token_id: Added(*token) for token_id, token in parts.pop("added")}
-        parts["retired"] = frozenset(parts.get("retired", ()))
+        parts |= {name: frozenset(parts[name]) for name in ("retired", "aliases")}
         return cls(Vocabulary(tuple(tokens), spelling, WordRule(*words)), added, **parts)
 
     @cached_property
@@ -96,7 +116,7 @@ class Definition:
         """The names of the vocabulary's and the added tokens, by id."""
         tokens = list(self.vocabulary.tokens)
         tokens += [""] * (max(self.added, default=-1) + 1 - len(tokens))
-        for name in self.added_ids.keys() & self.vocabulary.ids.keys():
+        for name in (self.added_ids.keys() | self.aliases) & self.vocabulary.ids.keys():
             tokens[self.vocabulary.ids[name]] = NAME_MARK + name  # an added `č` is not that byte
         for token_id, token in self.added.items():
             tokens[token_id] = token.content
@@ -107,16 +127,31 @@ class Definition:
         return {token.content: token_id for token_id, token in sorted(self.added.items())}
 
     def id_of(self, name: str) -> int | None:
-        token_id = self.added_ids.get(name)
-        return (
-            self.vocabulary.ids.get(name.removeprefix(NAME_MARK)) if token_id is None else token_id
+        if name in self.added_ids:
+            return self.added_ids[name]
+        if name in self.aliases:
+            return self.id_of_text(name)
+        return self.vocabulary.ids.get(name.removeprefix(NAME_MARK))
+
+    def aliases_for(self, texts: Iterable[str]) -> frozenset[str]:
+        """Those of the texts that have a token, but are not its name."""
+        ids = {text: self.id_of_text(text) for text in texts if text not in self.added_ids}
+        names = self.vocabulary.ids
+        return frozenset(
+            text
+            for text, i in ids.items()
+            if i not in (None, names.get(text.removeprefix(NAME_MARK)))
         )
+
+    @cached_property
+    def special_ids(self) -> frozenset[int]:
+        return frozenset(i for i, token in self.added.items() if token.special)
 
     def id_of_text(self, text: str) -> int | None:
         """The id of a string that a user passes as a token."""
         if text in self.added_ids or text.startswith(NAME_MARK) or self._reads_as_byte(text):
             return self.id_of(text)
-        data = text.replace(" ", self._space).encode(errors="surrogatepass")
+        data = text.replace(" ", self.space).encode(errors="surrogatepass")
         return self.vocabulary.ids_by_bytes.get(data)
 
     def text_of(self, token_id: int) -> str:
@@ -124,14 +159,19 @@ class Definition:
         if token_id in self.added:
             return self.added[token_id].content
         name, data = self.vocabulary.tokens[token_id], self.vocabulary.token_bytes[token_id]
-        texts = data.decode(errors="replace").replace(self._space, " "), name
+        texts = data.decode(errors="replace").replace(self.space, " "), name
         return next((text for text in texts if self.id_of_text(text) == token_id), NAME_MARK + name)
 
     @cached_property
-    def _space(self) -> str:
+    def writes_spaces_as_pieces(self) -> bool:
+        """Whether a space reaches matching as SentencePiece's `▁`."""
+        late = any(step.get("replacement") == SENTENCEPIECE_SPACE for step in self.pre_tokenizer)
+        return late or replace_text(" ", SENTENCEPIECE_SPACE) in self.normalizer
+
+    @property
+    def space(self) -> str:
         """How the tokens' bytes write a space."""
-        spells = any(step.get("replacement") == "▁" for step in self.pre_tokenizer)
-        return "▁" if spells or replace_text(" ", "▁") in self.normalizer else " "
+        return SENTENCEPIECE_SPACE if self.writes_spaces_as_pieces else " "
 
     def _reads_as_byte(self, text: str) -> bool:
         return is_byte_token(text) and BYTE_FALLBACK in self.decoder
@@ -172,13 +212,42 @@ class Definition:
     def _matches(self, token_id: int, token: Added) -> bool:
         """Whether matching can give an added token. The stock model knows it by its content."""
         vocabulary = self.vocabulary
-        if token.special or token_id >= len(vocabulary.tokens):
+        if token_id >= len(vocabulary.tokens) or (
+            token.special and not self._is_needed(token_id, token)
+        ):
             return False
         data = vocabulary.token_bytes[token_id]
         if not vocabulary.needs_byte_backend:
-            return token.content.encode() == data
+            texts = token.content, token.content.replace(SENTENCEPIECE_SPACE, " ")
+            return data in map(str.encode, texts)  # the second after `with_real_spaces`
         is_renamed_byte = len(data) == 1 and token.content != vocabulary.tokens[token_id]
         return is_renamed_byte or token.content == to_byte_level(data)
+
+    def _is_needed(self, token_id: int, token: Added) -> bool:
+        """Whether matching must go on giving a token of the vocabulary that has become special.
+
+        It comes upon that token's text with `single_word` or `split_special_tokens`. The backend's
+        model cannot be kept from finding a single character, or a part of a word, by its name.
+        """
+        vocabulary = self.vocabulary
+        if looks_like_marker(token.content) or not vocabulary.tokens[token_id]:
+            return False
+        is_one_character = len(token.content) == 1 and not vocabulary.needs_byte_backend
+        return (
+            is_one_character or vocabulary.words.kind != "none" or not self.can_spell_out(token_id)
+        )
+
+    def can_spell_out(self, token_id: int) -> bool:
+        """Whether other tokens can write this one's text, a character or a byte at a time."""
+        vocabulary, data = self.vocabulary, self.vocabulary.token_bytes[token_id]
+
+        def has(part: bytes) -> bool:
+            found = vocabulary.ids_by_bytes.get(part)
+            return found not in (None, token_id) and found not in self.retired
+
+        chars = data.decode(errors="surrogateescape")
+        parts = (char.encode(errors="surrogateescape") for char in chars)
+        return all(has(part) or all(has(bytes([byte])) for byte in part) for part in parts)
 
     def with_tokens(self, tokens: Iterable[Added]) -> "Definition":
         """A text keeps the id that it has; a new one gets the next id past the end."""
@@ -189,6 +258,7 @@ class Definition:
                 self._check_addable(token)
                 token_id = self.id_of_text(token.content)
                 if token_id is None or token_id in added or not self._can_take(token_id, token):
+                    self._check_findable(token)
                     token_id, size = size, size + 1
                 elif self._text_cut_by(token) != token.content:
                     continue  # it is a token already, and its id would come to mean other text
@@ -202,14 +272,20 @@ class Definition:
         check_lengths(listed + [t.content.encode() for i, t in added.items() if i >= len(listed)])
         return replace(self, added=added)
 
-    def cut_for_prefix(self, token: Added) -> Added:
-        """A normalizer that doubles a leading space would do so after each token cut before it."""
-        only_doubles = (
+    @cached_property
+    def doubles_first_space(self) -> bool:
+        """SentencePiece puts its prefix even before a space. `Metaspace` does not, so a normalizer
+        doubles that space. It does the same at the start of each added token that it normalizes.
+        """
+        return (
             len(self.normalizer) == 2  # the other step respells spaces
             and doubled_first_char(self.normalizer[-1]) is not None
             and any(step.get("prepend_scheme") == "first" for step in self.pre_tokenizer)
         )
-        if not only_doubles:
+
+    def cut_for_prefix(self, token: Added) -> Added:
+        """Cuts the token out after normalizing, or a space that follows it would be doubled."""
+        if not self.doubles_first_space:
             return token
         # A special token that the normalizer changes would no longer be skipped in decoding.
         is_changed = self._normalizer.normalize_str(token.content) != token.content
@@ -217,11 +293,13 @@ class Definition:
 
     def _can_take(self, token_id: int, token: Added) -> bool:
         """Whether all text can still be encoded if this token of the vocabulary is an added one."""
-        vocabulary, data = self.vocabulary, self.vocabulary.token_bytes[token_id]
-        if token.special or self._matches(token_id, token):
+        vocabulary = self.vocabulary
+        if self._matches(token_id, token) or (
+            token.special and not self._is_needed(token_id, token)
+        ):
             return True
-        has_bytes = all(bytes([byte]) in vocabulary.ids_by_bytes for byte in data)
-        return has_bytes and vocabulary.needs_byte_backend and vocabulary.words.kind == "none"
+        in_bytes = vocabulary.needs_byte_backend and vocabulary.words.kind == "none"
+        return in_bytes and self.can_spell_out(token_id)
 
     def with_tokens_at(self, tokens: dict[int, Added]) -> "Definition":
         """Add tokens whose ids are already decided."""
@@ -242,6 +320,15 @@ class Definition:
                 )
         added = self.added | tokens
         return self if added == self.added else replace(self, added=added)
+
+    def _check_findable(self, token: Added) -> None:
+        is_spaced = token.content[0] in (" ", SENTENCEPIECE_SPACE) and not token.special
+        if is_spaced and self.doubles_first_space:
+            raise ValueError(
+                f"cannot add {token.content!r}: with this SentencePiece vocabulary, an added token "
+                "that starts with a space would not be found after an ordinary one. Add it without "
+                "that space, or learn new pieces with train(texts, size, base=tokenizer)."
+            )
 
     def _check_addable(self, token: Added) -> None:
         text, words = token.content, self.vocabulary.words

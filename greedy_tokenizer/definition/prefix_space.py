@@ -4,9 +4,8 @@ from dataclasses import replace
 
 from .components import FUSE, STRIP_FIRST_SPACE, Step, doubled_first_char, metaspace, replace_text
 from .definition import Definition
+from .spelling import SENTENCEPIECE_SPACE
 from .whole_tokens import literals_in
-
-SENTENCEPIECE_SPACE = "▁"
 
 
 def adds_prefix(step: Step) -> bool:
@@ -40,7 +39,9 @@ def with_prefix_space(definition: Definition, wanted: bool) -> Definition:
             return [step for step in steps if step["type"] != "WhitespaceSplit"]
         if wanted and in_text and not any(map(adds_prefix, steps)):
             spelled = any(step.get("content") == SENTENCEPIECE_SPACE for step in normalizer)
-            at = len(steps) - any(map(literals_in, steps[-1:]))  # those tokens are no words
+            at = len(steps) - any(
+                map(literals_in, steps[-1:])
+            )  # it must come before a step that keeps tokens whole
             steps.insert(at, metaspace(SENTENCEPIECE_SPACE if spelled else " "))
         return steps
 

@@ -4,13 +4,9 @@ A special token is cut out of the text before matching. That is right for `</s>`
 would put an end to the token `" \\n\\n"`, so there the role only takes the token's id.
 """
 
-import re
-
 from .components import byte_level
 from .definition import Definition
-from .spelling import NAME_MARK, is_byte_token
-
-_IN_BRACKETS = re.compile(r"[<\[].*\w.*[>\]]")
+from .spelling import NAME_MARK, is_byte_token, looks_like_marker
 
 
 def stays_ordinary(definition: Definition, text: str) -> bool:
@@ -18,8 +14,8 @@ def stays_ordinary(definition: Definition, text: str) -> bool:
     if token_id is None or (token_id in definition.added and definition.added[token_id].special):
         return False
     if len(text) == 1 or is_byte_token(text) or text.startswith(NAME_MARK):
-        return True  # other text is made of it
-    return not (_IN_BRACKETS.fullmatch(text) or cutting_keeps_ids(definition, text))
+        return True  # other text is made of such tokens, so it needs them
+    return not (looks_like_marker(text) or cutting_keeps_ids(definition, text))
 
 
 def cutting_keeps_ids(definition: Definition, text: str) -> bool:

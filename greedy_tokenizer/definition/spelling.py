@@ -12,16 +12,23 @@ _INVISIBLE = [byte for byte in range(256) if byte not in _VISIBLE]
 # GPT-2's alphabet: visible bytes stand for themselves, and the others count up from U+0100.
 ALPHABET = "".join(chr(b if b in _VISIBLE else 256 + _INVISIBLE.index(b)) for b in range(256))
 SPACE_LETTER = ALPHABET[0x20]
+SENTENCEPIECE_SPACE = "▁"
 # Comes before a token's name where that string has to mean something else. Unicode keeps this
 # character for programs' own use.
 NAME_MARK = "\ufdd3"
 UTF8_BYTES = [bytes([byte]) for byte in (*range(0xC0), *range(0xC2, 0xF5))]  # all that text has
 _BYTE_OF_LETTER = {ord(letter): byte for byte, letter in enumerate(ALPHABET)}
+_IN_BRACKETS = re.compile(r"[<\[].*\w.*[>\]]")
 _BYTE_TOKEN = re.compile("<0x[0-9A-Fa-f]{2}>")
 
 
 def is_byte_token(token: str) -> bool:
     return len(token) == 6 and _BYTE_TOKEN.fullmatch(token) is not None
+
+
+def looks_like_marker(text: str) -> bool:
+    """As `</s>` and `[PAD]` do, which are no part of ordinary text."""
+    return _IN_BRACKETS.fullmatch(text) is not None and not is_byte_token(text)
 
 
 def byte_token(byte: int) -> str:

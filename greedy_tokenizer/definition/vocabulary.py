@@ -1,13 +1,20 @@
 """A checked list of tokens, indexed by id."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, get_args
 
 from ..support.lazy import cached_property
-from .spelling import UTF8_BYTES, Spelling, detect_spelling, from_byte_level, is_byte_token
+from .spelling import (
+    SENTENCEPIECE_SPACE,
+    UTF8_BYTES,
+    Spelling,
+    detect_spelling,
+    from_byte_level,
+    is_byte_token,
+)
 
 MAX_TOKENS = 2**22
 MAX_TOKEN_BYTES = 2**14
@@ -68,8 +75,16 @@ class Vocabulary:
         return {data: token_id for token_id, data in enumerate(self.token_bytes) if data}
 
     @cached_property
+    def with_real_spaces(self) -> "Vocabulary":
+        """Kept here, so that edits to a tokenizer go on sharing one matcher."""
+        return replace(self, tokens=tuple(t.replace(SENTENCEPIECE_SPACE, " ") for t in self.tokens))
+
+    @cached_property
     def needs_byte_backend(self) -> bool:
-        """Whether the stock backend has to see bytes: its byte fallback is all or nothing."""
+        """Whether the backend has to work on bytes, and not on characters.
+
+        Its byte fallback spells a character only if each of the character's bytes is a token.
+        """
         if self.spelling == "byte-level":
             return True
         return 0 < len(_HIGH_BYTES.intersection(self.token_bytes)) < len(_HIGH_BYTES)

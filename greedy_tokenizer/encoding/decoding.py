@@ -32,8 +32,7 @@ class Decoder:
         kinds = [step["type"] for step in steps[: len(steps) - self._strips_space] if step != FUSE]
         in_bytes = definition.vocabulary.needs_byte_backend
         self._joins_bytes = (
-            not definition.replaced_backend
-            and kinds == ["ByteLevel" if in_bytes else "ByteFallback"]
+            kinds == ["ByteLevel" if in_bytes else "ByteFallback"]
             and not (in_bytes and self._replacements)
             and (in_bytes or FUSE in steps or not self._strips_space)
         )
@@ -42,8 +41,6 @@ class Decoder:
     def _names(self) -> list[str]:
         """By id, what the definition's decoder takes."""
         definition, vocabulary = self._definition, self._definition.vocabulary
-        if definition.replaced_backend:
-            return definition.tokens
         if any(step["type"] == "ByteLevel" for step in definition.decoder):
             return list(map(to_byte_level, definition.token_bytes))
         names = list(vocabulary.tokens) + definition.tokens[len(vocabulary.tokens) :]
@@ -71,13 +68,9 @@ class Decoder:
         return name and self._stock.decode(["", name])
 
     @cached_property
-    def _special(self) -> set[int]:
-        return {i for i, token in self._definition.added.items() if token.special}
-
-    @cached_property
     def _ordinary(self) -> list[str]:
         pieces = list(self._all)
-        for token_id in self._special:
+        for token_id in self._definition.special_ids:
             pieces[token_id] = ""
         return pieces
 
@@ -96,7 +89,7 @@ class Decoder:
             pieces = _look_up(ids, table)
         if self._word_prefix is None:
             return self._join(pieces)
-        names, skipped = self._names, self._special if skip_special_tokens else ()
+        names, skipped = self._names, self._definition.special_ids if skip_special_tokens else ()
         for first in ids:
             if first < len(names) and names[first] and first not in skipped:
                 return self._join([names[first]]) + "".join(pieces)[len(table[first]) :]
@@ -115,13 +108,6 @@ class Decoder:
             return text.removeprefix(" ") if self._strips_space else text
         tokens = list(filter(None, pieces))
         return self._stock.decode(tokens) if tokens and self._stock else " ".join(tokens)
-
-
-def clean_up(text: str) -> str:
-    """What `clean_up_tokenization_spaces` does. transformers 5.0 has no method for it."""
-    for spaced in " .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're":
-        text = text.replace(spaced, spaced.strip())
-    return text
 
 
 def _look_up(ids: Sequence[int], table: list[str]) -> list[str]:

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 from ..backend.plan import BackendPlan
 from ..definition.components import SECTIONS
 from ..definition.definition import Definition
+from ..definition.spaces import with_real_spaces
 from ..definition.template import Template
 from ..matching.lexicon import bounds_of
 from ..matching.toolkit import PYTHON_TOOLKIT, Toolkit
@@ -22,8 +23,7 @@ from .jobs import Encoded, Job
 from .offsets import Trimmer
 from .words import SourceWords
 
-# Imports a toolkit when it is first needed. None: it is not installed.
-ToolkitSource = Callable[[], Toolkit | None]
+ToolkitSource = Callable[[], Toolkit]  # imports a toolkit when it is first needed
 
 
 class Engine:
@@ -55,16 +55,19 @@ class Engine:
 
     @cached_property
     def trimmer(self) -> Trimmer:
-        return Trimmer(self._pipeline)
+        return Trimmer(Pipeline(self.definition))
 
     @cached_property
     def toolkit(self) -> Toolkit:
         Engine.texts_left_for_python = 0
-        return self._toolkit() or PYTHON_TOOLKIT
+        return self._toolkit()
 
     @cached_property
     def _pipeline(self) -> Pipeline:
-        return Pipeline(self.definition)
+        definition = self.definition
+        # Without a source's steps, words are parted at white space, and that tells `▁` from spaces.
+        is_mock = definition.source_words is not None
+        return Pipeline(with_real_spaces(definition) if is_mock else definition)
 
     @cached_property
     def _source_words(self) -> SourceWords:
@@ -73,7 +76,7 @@ class Engine:
     @cached_property
     def encoder(self) -> Encoder | None:
         """None where only the stock backend can match."""
-        return None if self.toolkit is PYTHON_TOOLKIT else self._encoder_on(self.toolkit)
+        return self._encoder_on(self.toolkit)
 
     @cached_property
     def python_encoder(self) -> Encoder | None:
@@ -84,7 +87,7 @@ class Engine:
         definition = self.definition
         # Our matchers read bytes, and any step after this one would see GPT-2's letters.
         early_steps = definition.normalizer + definition.pre_tokenizer[:-1]
-        if definition.replaced_backend or any(step["type"] == "ByteLevel" for step in early_steps):
+        if any(step["type"] == "ByteLevel" for step in early_steps):
             return None
         return Encoder(self._pipeline, toolkit)
 

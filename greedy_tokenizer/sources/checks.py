@@ -17,7 +17,7 @@ from .documents import Source, refusal
 from .probing import has_target_mode, output_of, own_classes, plain_ids
 from .templates import with_observed_templates
 
-PROBES = (
+_PROBES = (
     "Hello, world! It isn't 2024 .",
     "THE  QUICK BROWN FOX",
     "tabs\tand\nnew lines",
@@ -47,7 +47,7 @@ def checked(source: Source, tokenizer: Any) -> Source:
     `tokenizer` is a borrowed one.
     """
     definition = source.definition
-    texts = [_text_from_vocabulary(definition, tokenizer), *PROBES]
+    texts = [_text_from_vocabulary(definition, tokenizer), *_PROBES]
     samples = _samples(tokenizer, texts)
     if not samples and not hasattr(tokenizer, "backend_tokenizer"):
         raise refusal("its Python code gives no ids for any text that was tried")
@@ -66,7 +66,7 @@ def checked(source: Source, tokenizer: Any) -> Source:
     return replace(source, definition=definition, settings=settings)
 
 
-def words_of(definition: Definition, texts: list[str]) -> list[list[str]]:
+def _words_of(definition: Definition, texts: list[str]) -> list[list[str]]:
     """What matching would see of each text, by the stock components."""
     stock = stock_tokenizer(
         None, normalizer=definition.normalizer, pre_tokenizer=definition.pre_tokenizer
@@ -108,7 +108,7 @@ def _check_text(source: Source, samples: Samples, unknown_id: int | None, what: 
             return b"(?!)"
         return re.escape(vocabulary.token_bytes[token_id].replace(affix, b""))
 
-    for text, words in zip(doubtful, words_of(definition, doubtful), strict=True):
+    for text, words in zip(doubtful, _words_of(definition, doubtful), strict=True):
         runs = groupby(samples[text], {unknown_id, definition.unknown_id}.__contains__)
         parts = [b".+" if unknown else b"".join(map(pattern_of, ids)) for unknown, ids in runs]
         if not re.fullmatch(b"".join(parts), spell("".join(words)), re.DOTALL):

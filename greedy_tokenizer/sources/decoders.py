@@ -7,13 +7,17 @@ from typing import Any
 from ..definition.components import (
     BYTE_FALLBACK,
     FUSE,
+    STRIP_FIRST_SPACE,
     STRIP_SPACES,
     Step,
+    metaspace,
     replace_regex,
     replace_text,
 )
 from ..definition.definition import Definition
-from ..definition.prefix_space import SENTENCEPIECE_SPACE
+from ..definition.prefix_space import adds_prefix
+from ..definition.spaces import TO_SPACE
+from ..definition.spelling import SENTENCEPIECE_SPACE, is_byte_token
 from ..definition.template import Template
 from ..encoding.decoding import Decoder
 from .documents import refusal
@@ -60,6 +64,24 @@ def _possible_decoders(definition: Definition, tokenizer: Any) -> Iterator[list[
     for start in steps, [step for step in steps if step != BYTE_FALLBACK]:
         yield from (start, [*start, *STRIP_SPACES], [*start, FUSE, replace_regex(r"\A +", "")])
     yield [merging_repeats(str(tokenizer.pad_token or "")), *steps]
+
+
+def joining_bytes(strips_space: bool) -> list[Step]:
+    """SentencePiece's decoding, in the form that grammar engines know and that we run fastest."""
+    return [TO_SPACE, BYTE_FALLBACK, FUSE, *[STRIP_FIRST_SPACE] * strips_space]
+
+
+def usual_decoder(definition: Definition) -> list[Step]:
+    """`joining_bytes`, if a SentencePiece source's decoder comes to the same."""
+    steps = definition.decoder or [metaspace(SENTENCEPIECE_SPACE)]
+    others = [step for step in steps if step.get("replacement") != SENTENCEPIECE_SPACE]
+    is_unusual = any(step not in joining_bytes(strips_space=True) for step in others)
+    shows_byte_names = BYTE_FALLBACK not in steps and (
+        definition.vocabulary.byte_token_ids or any(map(is_byte_token, definition.added_ids))
+    )
+    if definition.vocabulary.words.kind != "none" or is_unusual or shows_byte_names:
+        return steps
+    return joining_bytes(STRIP_FIRST_SPACE in steps or any(map(adds_prefix, steps)))
 
 
 def merging_repeats(pad_token: str, delimiter: str = "|") -> Step:

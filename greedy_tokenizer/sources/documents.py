@@ -9,10 +9,10 @@ from typing import Any
 from tokenizers import Tokenizer
 
 from ..backend.plan import own_sections
-from ..definition.components import Document, Step
-from ..definition.definition import Definition
+from ..definition.components import Document, Step, sections_of
+from ..definition.definition import Definition, added_in
 from ..definition.vocabulary import Vocabulary, WordRule, tokens_by_id
-from ..storage.saved_format import added_in, is_greedy, read_greedy, sections_of
+from ..storage.saved_format import is_greedy, read_greedy
 
 
 @dataclass(frozen=True)

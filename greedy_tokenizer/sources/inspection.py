@@ -7,16 +7,19 @@ from typing import Any
 from tokenizers import Tokenizer
 from transformers import PreTrainedTokenizerBase
 
+from ..storage.files import StrPath
 from ..storage.settings import NAMED_ROLES, settings_of
 from .backend_classes import source_of_backend, source_with_backend, source_with_converter
-from .byte_classes import source_with_bytes
-from .character_classes import source_with_characters
 from .checks import check_calls, checked
 from .class_settings import class_settings_of, language_tokens_of
 from .documents import RefusalError, Source, refusal
 from .probing import borrowed, plain_ids
-from .sentencepiece_classes import source_with_sentencepiece
-from .tiktoken_classes import source_with_tiktoken
+from .python_classes import (
+    source_with_bytes,
+    source_with_characters,
+    source_with_sentencepiece,
+    source_with_tiktoken,
+)
 
 # Each gives None for a tokenizer of another family.
 FAMILIES: list[Callable[[Any], Source | None]] = [
@@ -27,6 +30,14 @@ FAMILIES: list[Callable[[Any], Source | None]] = [
     source_with_bytes,
     source_with_characters,
 ]
+
+
+def load_other(name: StrPath, **kwargs: Any) -> Any:
+    from transformers import AutoTokenizer  # only now, because it imports PyTorch
+
+    # Left at None, transformers would ask at the terminal whether to run a repo's code.
+    kwargs["trust_remote_code"] = bool(kwargs.get("trust_remote_code"))
+    return AutoTokenizer.from_pretrained(name, **kwargs)
 
 
 def inspect_tokenizer(tokenizer: Any) -> Source:
@@ -66,13 +77,14 @@ def _first_faithful_reading(tokenizer: Any) -> Source:
 
 
 def _all_settings(source: Source, tokenizer: Any) -> dict[str, Any]:
-    """What the tokenizer says of itself, but for what it was seen to do otherwise."""
+    """The tokenizer's own settings, except where it was seen to behave differently."""
     seen = "unk_token", "split_special_tokens", "clean_up_tokenization_spaces"
     settings = source.settings | settings_of(tokenizer)
     settings |= {name: value for name, value in source.settings.items() if name in seen}
     named, added = settings.get(NAMED_ROLES, {}), source.definition.added_ids
     settings[NAMED_ROLES] = {role: token for role, token in named.items() if token in added}
     if not source.is_greedy:
+        settings["origin"] = None  # an attribute of that name would not be ours
         roles = [*PreTrainedTokenizerBase.SPECIAL_TOKENS_ATTRIBUTES, *settings[NAMED_ROLES]]
         settings["source_settings"] = class_settings_of(tokenizer, roles) or None
         settings["language_tokens"] = language_tokens_of(tokenizer, source.definition)

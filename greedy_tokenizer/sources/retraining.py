@@ -9,13 +9,34 @@ from tokenizers import models, trainers
 
 from ..definition.components import Step, metaspace, stock_tokenizer
 from ..definition.definition import Added, Definition
-from ..definition.prefix_space import SENTENCEPIECE_SPACE
-from ..definition.spelling import ALPHABET, Spelling, byte_token
+from ..definition.spelling import ALPHABET, SENTENCEPIECE_SPACE, Spelling, byte_token
 from ..definition.template import renumbered
 from ..definition.vocabulary import Vocabulary, tokens_by_id
+from ..storage.settings import ROLE_LIST, renamed_tokens, settings_of
 
 
-def train(
+def retrained_arguments(
+    tokenizer: Any,
+    texts: Iterable[Any],
+    vocab_size: int,
+    length: int | None,
+    new_special_tokens: list[Any],
+    new_names: dict[str, str],
+    options: dict[str, Any],
+) -> dict[str, Any]:
+    """The constructor's keywords for `train_new_from_iterator`."""
+    definition = tokenizer.engine.definition
+    old = {token.content: token for _, token in sorted(definition.added.items()) if token.special}
+    old |= {n: Added(n) for n in tokenizer.all_special_tokens if n not in definition.added_ids}
+    special = [token._replace(content=new_names.get(name, name)) for name, token in old.items()]
+    special += map(Added.given, new_special_tokens)
+    settings = renamed_tokens(settings_of(tokenizer), new_names) | {"origin": {"kind": "trained"}}
+    settings[ROLE_LIST] = [*settings.get(ROLE_LIST, []), *map(str, new_special_tokens)]
+    trained = _trained(definition, texts, vocab_size, length, special, new_names, options)
+    return {"vocab": trained, **settings}
+
+
+def _trained(
     definition: Definition,
     texts: Iterable[Any],
     vocab_size: int,
@@ -54,7 +75,12 @@ def train(
     spelling: Spelling = "byte-level" if vocabulary.needs_byte_backend else "text"
     learned = Vocabulary(tokens, spelling, words)
     trained = replace(
-        definition, vocabulary=learned, added={}, unknown_id=None, retired=frozenset()
+        definition,
+        vocabulary=learned,
+        added={},
+        unknown_id=None,
+        aliases=frozenset(),
+        retired=frozenset(),
     )
     trained = trained.with_tokens(special)
     ids = {i: trained.id_of(new_names.get(name, name)) for i, name in enumerate(definition.tokens)}

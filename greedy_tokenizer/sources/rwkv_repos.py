@@ -29,8 +29,8 @@ _KEPT_SETTINGS = (
 )
 
 
-def rwkv_arguments(name: StrPath, kwargs: dict[str, Any]) -> dict[str, Any] | None:
-    """The constructor's keywords for those of `from_pretrained`. None if it is not RWKV's."""
+def open_rwkv(kind: type[Any], name: StrPath, kwargs: dict[str, Any]) -> Any:
+    """None if the repo or folder is not RWKV's. `kwargs` are those of `from_pretrained`."""
     folder = _rwkv_folder(name, kwargs)
     if folder is None:
         return None
@@ -42,12 +42,13 @@ def rwkv_arguments(name: StrPath, kwargs: dict[str, Any]) -> dict[str, Any] | No
         listed = {token_id: Added(text, special=text in special) for text, token_id in ids.items()}
         listed |= {int(i): Added.of(t) for i, t in config.get("added_tokens_decoder", {}).items()}
 
-    module, kind = _wrapper_of(config)
+    module, wrapper = _wrapper_of(config)
     names_for_zero = [settings[role] for role in ("bos_token", "eos_token") if settings.get(role)]
-    if kind == "RwkvTokenizer":
+    if wrapper == "RwkvTokenizer":
         names_for_zero.append("<|rwkv_tokenizer_end_of_text|>")
     source = read_vocab_file(VocabFile(_vocabulary_in(folder, module), listed, names_for_zero))
-    return {
+    arguments = {
+        "origin": {"kind": "vocabulary"},
         "vocab": source.definition,
         "name_or_path": str(name),
         **source.settings,
@@ -55,6 +56,7 @@ def rwkv_arguments(name: StrPath, kwargs: dict[str, Any]) -> dict[str, Any] | No
         **chat_setting(_template_files(folder)),
         **{key: value for key, value in kwargs.items() if key not in _LOADING_OPTIONS},
     }
+    return kind(**arguments)
 
 
 def _rwkv_folder(name: StrPath, kwargs: dict[str, Any]) -> Path | None:

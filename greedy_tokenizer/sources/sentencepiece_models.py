@@ -3,7 +3,6 @@
 import re
 from base64 import b64encode
 from dataclasses import replace
-from importlib import import_module
 from typing import Any
 
 from ..definition.components import (
@@ -16,10 +15,11 @@ from ..definition.components import (
     stock_component,
 )
 from ..definition.definition import Added
-from ..definition.prefix_space import SENTENCEPIECE_SPACE
+from ..definition.spaces import FROM_SPACE
+from ..definition.spelling import SENTENCEPIECE_SPACE
 from ..definition.whole_tokens import keeping_whole
+from .decoders import joining_bytes
 from .documents import Source, refusal, source_of_document
-from .spaces import FROM_SPACE, joining_bytes
 
 _UNKNOWN, _CONTROL, _USER_DEFINED, _UNUSED = 2, 3, 4, 5  # types of piece
 _STAND_IN = "\ufdd3{}\ufdd4"  # Unicode keeps these characters for programs' own use
@@ -30,9 +30,12 @@ def source_of_sentencepiece(
     serialized: bytes, tokens: list[str] | None = None, prefix_scheme: str = "first"
 ) -> Source:
     """`tokens` is the vocabulary by id, where a tokenizer numbers the pieces its own way."""
-    # By name, or transformers would require them of remote code.
-    model = import_module("sentencepiece.sentencepiece_model_pb2").ModelProto.FromString(serialized)
-    processor = import_module("sentencepiece").SentencePieceProcessor(model_proto=serialized)
+    # Imported only here, as they would add a tenth of a second to every import of the package.
+    import sentencepiece
+    from sentencepiece import sentencepiece_model_pb2 as messages
+
+    model = messages.ModelProto.FromString(serialized)  # type: ignore[attr-defined]
+    processor = sentencepiece.SentencePieceProcessor(model_proto=serialized)
     spec, trainer = model.normalizer_spec, model.trainer_spec
     if trainer.treat_whitespace_as_suffix or not spec.escape_whitespaces:
         raise refusal("its SentencePiece model does not write spaces as a leading ▁")
@@ -86,8 +89,9 @@ def _character_steps(model: Any, processor: Any) -> list[Step]:
 
 
 def _check_rules(model: Any, steps: list[Step]) -> None:
-    normalizer = import_module("sentencepiece").SentencePieceNormalizer
-    rules = normalizer(model_proto=model.SerializeToString()).decompile()
+    from sentencepiece import SentencePieceNormalizer
+
+    rules = SentencePieceNormalizer(model_proto=model.SerializeToString()).decompile()
     rules = [(old, new) for old, new in rules if len(old) > 1]
     stock = stock_component("normalizer", steps)
     for old, new in rules[:: len(rules) // _RULES_TRIED + 1]:

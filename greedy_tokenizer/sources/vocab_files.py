@@ -11,12 +11,10 @@ from ..storage.files import StrPath, blaming
 from ..storage.settings import special_tokens_in
 from .documents import Source
 from .formats.gguf_vocab import read_gguf
-from .formats.json_vocabs import read_plain_json, read_tekken, read_tokenizer_json
-from .formats.rwkv_lines import read_rwkv5, read_world
+from .formats.json_vocabs import read_plain_json, read_tekken, read_tokenizer_json, read_web_rwkv
+from .formats.line_vocabs import read_rwkv5, read_tiktoken, read_world
 from .formats.sentencepiece_file import read_sentencepiece
-from .formats.tiktoken_ranks import read_tiktoken
 from .formats.vocab_file import VocabFile
-from .formats.web_rwkv import read_web_rwkv
 
 # The first that knows a file reads it. The binary formats come first, as the others need UTF-8.
 READERS = (
@@ -40,9 +38,9 @@ def source_of_file(path: StrPath, kwargs: dict[str, Any]) -> Source:
     listed = {i: Added(token) for i, token in enumerate(tokens_by_id(ids)) if token}
     names = [str(kwargs["eos_token"])] if kwargs.get("eos_token") else []
     special = {*ids, *map(str, special_tokens_in(kwargs))}
-    return read_vocab_file(
-        VocabFile(Path(path), listed, names, kwargs.pop("spelling", None), special)
-    )
+    file = VocabFile(Path(path), listed, names, kwargs.pop("spelling", None), special)
+    source = read_vocab_file(file)
+    return replace(source, settings=source.settings | {"origin": {"kind": "vocabulary"}})
 
 
 def read_vocab_file(file: VocabFile) -> Source:

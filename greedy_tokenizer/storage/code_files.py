@@ -1,10 +1,9 @@
-"""The code files of a saved tokenizer."""
+"""The one code file of a saved tokenizer, and the names of those that earlier formats had."""
 
 from collections.abc import Collection
-from importlib import import_module
 from pathlib import Path
 
-CLASSES_FILE, KERNEL_FILE = "tokenization_greedy.py", "tokenization_greedy_kernel.py"
+CODE_FILE = "tokenization_greedy.py"
 AUTO_MAP = ["tokenization_greedy.GreedyTokenizer", "tokenization_greedy.GreedyTokenizerFast"]
 
 _FORMAT_1_MODULES = """
@@ -16,24 +15,18 @@ _FORMAT_1_MODULES = """
     stock_calls stream template text_steps threads training trie_regex trie_table unknowns
     vocab_files vocabulary word_marks word_splitting
 """
-_FORMAT_1_ENTRY = "tokenization_greedy_fast.py"
+_FORMAT_1_ENTRY, _FORMAT_2_KERNEL = "tokenization_greedy_fast.py", "tokenization_greedy_kernel.py"
 
-IS_REMOTE_CODE = Path(__file__).name == CLASSES_FILE
-# Read at once: transformers 4 overwrites its copy when it loads another folder of the same name.
-_OWN_FILES = {
-    name: Path(__file__).with_name(name).read_bytes()
-    for name in (CLASSES_FILE, KERNEL_FILE)
-    if IS_REMOTE_CODE
-}
-
-
-def code_files() -> dict[str, bytes]:
-    """Remote code copies itself. The installed package joins its modules."""
-    return _OWN_FILES or import_module(".joining", __package__).joined_files()
+# A wheel has the templates inside the package, and a checkout has them beside it.
+_PACKAGE = Path(__file__).parents[1]
+HUB_TEMPLATES = next(
+    filter(Path.is_dir, (p / "hub_templates" for p in (_PACKAGE, _PACKAGE.parent)))
+)
 
 
 def earlier_code_files(present: Collection[str]) -> list[str]:
-    """Those that format 1 saved. Without their entry file, a `greedy_training.py` is the user's."""
+    """Without the entry file of format 1 beside it, a `greedy_training.py` is the user's own."""
     modules = [f"greedy_{module}.py" for module in _FORMAT_1_MODULES.split()]
     found = [name for name in modules if name in present]
-    return [*found, _FORMAT_1_ENTRY] if found and _FORMAT_1_ENTRY in present else []
+    first = [*found, _FORMAT_1_ENTRY] if found and _FORMAT_1_ENTRY in present else []
+    return first + [_FORMAT_2_KERNEL] * (_FORMAT_2_KERNEL in present)

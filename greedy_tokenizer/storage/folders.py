@@ -18,10 +18,9 @@ import tempfile
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from importlib import import_module
 from pathlib import Path
 
-from .code_files import CLASSES_FILE, KERNEL_FILE, earlier_code_files
+from .code_files import CODE_FILE, earlier_code_files
 from .files import SCRATCH_PREFIX, replace_files
 from .saving import CHAT_FILE, CHAT_FOLDER, CONFIG_FILE, TOKENIZER_FILE
 
@@ -48,7 +47,7 @@ def outdated_names(present: Collection[str], files: Collection[str]) -> list[str
 
 def replaced_names(folder: Path) -> set[str]:
     """The files that a save into this folder would overwrite or delete."""
-    present, written = _names_in(folder), {CONFIG_FILE, TOKENIZER_FILE, CLASSES_FILE, KERNEL_FILE}
+    present, written = _names_in(folder), {CONFIG_FILE, TOKENIZER_FILE, CODE_FILE}
     return written.intersection(present).union(outdated_names(present, written))
 
 
@@ -105,7 +104,10 @@ def _swap(folder: Path, files: Mapping[str, bytes], outdated: list[str]) -> None
 
 
 def _notice(scratch: str) -> bytes:
-    """Any class of transformers takes this key for an id, and quotes 200 characters of it."""
+    """A config on which every class of transformers fails, with our text in its error.
+
+    The text stands where a token's id should. The error quotes up to 200 characters of it.
+    """
     text = (
         f"{_CUT_OFF}. Save again, or load its subfolder {scratch}/new, which is whole. "
         f"The earlier files are in {scratch}/old"
@@ -124,7 +126,9 @@ def _one_save_at_a_time(folder: Path) -> Iterator[None]:
     """Locks the folder itself, which leaves no file behind, on systems that can."""
     with ExitStack() as stack:
         with suppress(ImportError, OSError):
-            fcntl, descriptor = import_module("fcntl"), os.open(folder, os.O_RDONLY)
+            import fcntl
+
+            descriptor = os.open(folder, os.O_RDONLY)
             stack.callback(os.close, descriptor)
             for _ in range(600):  # not for ever: the holder may be a `flock` that started us
                 with suppress(BlockingIOError):

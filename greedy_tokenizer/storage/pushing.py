@@ -1,19 +1,13 @@
 """Hands a tokenizer's files to transformers' own `push_to_hub`."""
 
-import math
-import os
 from collections.abc import Mapping
-from importlib import import_module
 from inspect import signature
 from pathlib import Path
 from typing import Any
 
-from transformers.utils import RevisionNotFoundError, has_file, list_repo_templates
-
 from ..support.internals import PrivateUpload
-from .code_files import IS_REMOTE_CODE
 from .folders import save_folder
-from .saving import CHAT_FILE, CHAT_FOLDER
+from .hub import commit_to_branch
 
 CARD_FILE = "README.md"
 FOR_WEIGHTS = {"max_shard_size", "safe_serialization"}  # callers give these to tokenizers too
@@ -47,26 +41,5 @@ class _TokenizerFiles(PrivateUpload):
 
     def commit(self, folder: str, repo_id: str, **options: Any) -> Any:
         card = {CARD_FILE: Path(folder, CARD_FILE).read_bytes()} if self.sends_card else {}
-        files = {**self.files, **card}
-        if not IS_REMOTE_CODE:
-            # The stock commit cannot delete an earlier tokenizer's files. Ours does not travel.
-            return import_module(".hub", __package__).commit_to_branch(repo_id, files, **options)
-        _check_templates(repo_id, files, {key: options.get(key) for key in ("revision", "token")})
-        others = set(os.listdir(folder)) - {name.partition("/")[0] for name in files}
-        never_modified = dict.fromkeys(others, math.inf)
-        return self.stock_commit(folder, repo_id, never_modified, **options)
-
-
-def _check_templates(repo_id: str, files: Mapping[str, bytes], options: dict[str, Any]) -> None:
-    """An earlier tokenizer's chat template would be loaded as this one's."""
-    try:
-        named = list_repo_templates(repo_id, local_files_only=False, **options)
-    except RevisionNotFoundError:  # a new branch starts from main
-        return _check_templates(repo_id, files, options | {"revision": None})
-    present = [f"{CHAT_FOLDER}/{name.removesuffix('.jinja')}.jinja" for name in named]
-    present += [CHAT_FILE] * has_file(repo_id, CHAT_FILE, **options)
-    if earlier := [name for name in present if name not in files]:
-        raise ValueError(
-            f"{repo_id} has {earlier[0]} from an earlier tokenizer, and remote code cannot delete "
-            "it. Delete it on the Hub, or push with the greedy-tokenizer package."
-        )
+        # The stock commit cannot delete an earlier tokenizer's files.
+        return commit_to_branch(repo_id, {**self.files, **card}, **options)

@@ -7,14 +7,15 @@ from typing import Any
 
 from ..backend.model import SPARE, WORD_END
 from ..backend.plan import BackendPlan, is_ours, noted_ids, own_sections
-from ..definition.components import SECTIONS, Document, Sections, Step, steps_of, stock_tokenizer
-from ..definition.definition import Added, Definition
+from ..definition.components import Document, Sections, Step, sections_of, stock_tokenizer
+from ..definition.definition import Added, Definition, added_in
 from ..definition.spelling import NAME_MARK, to_byte_level
 from ..definition.vocabulary import Vocabulary, WordRule, check_id, tokens_by_id
+from ..matching.lexicon import lexicon_of
 from .settings import MANIFEST
 from .stand_ins import ordinary_roles, with_stand_ins
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Manifest = dict[str, Any]
 
@@ -28,23 +29,31 @@ _SINCE_VERSION_2: Manifest = {
 }
 
 
-def saved_form(definition: Definition, settings: dict[str, Any]) -> tuple[Document, dict[str, Any]]:
-    """`tokenizer.json`, and the settings as `tokenizer_config.json` must have them."""
+class NewerFormatError(ValueError):
+    """A folder was saved by a later release, in a format that this one cannot read."""
+
+
+def saved_form(
+    definition: Definition, settings: dict[str, Any]
+) -> tuple[BackendPlan, dict[str, Any]]:
+    """The plan of `tokenizer.json`, and the settings as `tokenizer_config.json` must have them."""
     ordinary = ordinary_roles(definition, settings)
     plan = BackendPlan(definition, set(ordinary.values()) - definition.added.keys())
     names = {
         text: plan.names[i] if i in plan.stand_ins else definition.tokens[i]
         for text, i in ordinary.items()
     }
-    return plan.document(portable=True), with_stand_ins(settings, names) | {
-        "added_tokens_decoder": {str(i): t._asdict() for i, t in sorted(definition.added.items())},
+    # The stock class would make a token special if the config both lists it and gives it a role.
+    listed = sorted(definition.added.keys() - ordinary.values())
+    return plan, with_stand_ins(settings, names) | {
+        "added_tokens_decoder": {str(i): definition.added[i]._asdict() for i in listed},
         MANIFEST: _manifest(plan, {name: text for text, name in names.items()}),
     }
 
 
 def _manifest(plan: BackendPlan, ordinary: dict[str, str]) -> Manifest:
     definition, vocabulary = plan.definition, plan.definition.vocabulary
-    guesses = _tokens_named(plan.names, vocabulary.words, plan.matching_steps)
+    guesses = tokens_named(plan.names, vocabulary.words, plan.matching_steps)
     return {
         "format_version": FORMAT_VERSION,
         "spelling": vocabulary.spelling,
@@ -69,7 +78,7 @@ def ordinary_texts(definition: Definition, manifest: Manifest) -> dict[str, str]
     return dict(saved)
 
 
-def _tokens_named(names: list[str], words: WordRule, matching: list[Step]) -> list[str]:
+def tokens_named(names: list[str], words: WordRule, matching: list[Step]) -> list[str]:
     for step in matching:
         if step.get("prepend_scheme") == "never":
             names = [name.replace(step["replacement"], " ") for name in names]
@@ -89,18 +98,10 @@ def check_version(manifest: Any) -> None:
     if type(version) is not int or version < 1:
         raise ValueError(f"tokenizer_config.json has no valid {MANIFEST}.format_version")
     if version > FORMAT_VERSION:
-        raise ValueError(
+        raise NewerFormatError(
             f"this tokenizer was saved in format version {version}, and this greedy_tokenizer "
             f"reads up to version {FORMAT_VERSION}. Upgrade greedy-tokenizer."
         )
-
-
-def sections_of(document: Document) -> Sections:
-    return {section: steps_of(section, document.get(section)) for section in SECTIONS}
-
-
-def added_in(document: Document) -> dict[int, Added]:
-    return {token["id"]: Added.of(token) for token in document.get("added_tokens") or []}
 
 
 def is_greedy(document: Document) -> bool:
@@ -131,7 +132,7 @@ def read_greedy(document: Document, manifest: Manifest | None) -> Definition:
     if manifest["format_version"] == 1:
         manifest = manifest | _SINCE_VERSION_2
     words = WordRule(**manifest["words"])
-    tokens = _tokens_named(names, words, matching)[: manifest["vocab_size"]]
+    tokens = tokens_named(names, words, matching)[: manifest["vocab_size"]]
     for token_id, token in manifest["respelled"].items():
         tokens[int(token_id)] = token
     vocabulary = Vocabulary(tuple(tokens), manifest["spelling"], words)
@@ -148,7 +149,21 @@ def read_greedy(document: Document, manifest: Manifest | None) -> Definition:
     )
     added = added_in(document)
     _check_added_ids(added, names)
-    return replace(definition, added={i: added[i] for i in added if i not in manifest["stand_ins"]})
+    added = {i: token for i, token in added.items() if i not in manifest["stand_ins"]}
+    definition = replace(definition, added=added)
+    if manifest["format_version"] < 3:
+        definition = _without_matching_special_tokens(definition)
+    if str(model["unk_token"]).startswith(NAME_MARK) and lexicon_of(definition).covers_all_text:
+        definition = replace(definition, unknown_id=None)  # see `BackendModel.model`
+    return definition
+
+
+def _without_matching_special_tokens(definition: Definition) -> Definition:
+    """Before version 3, matching gave no special token. Text that had other ids keeps them."""
+    has_words = definition.vocabulary.words.kind != "none"
+    matched = definition.special_ids - definition.added_texts.keys()
+    retired = {i for i in matched if has_words or definition.can_spell_out(i)}
+    return replace(definition, retired=definition.retired | retired)
 
 
 def _check_added_ids(added: dict[int, Added], names: list[str]) -> None:

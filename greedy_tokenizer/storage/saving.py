@@ -1,13 +1,21 @@
-"""The files of a folder that loads anywhere: the tokenizer, its settings, and this code."""
+"""The files of a folder that loads anywhere: the tokenizer, its settings, and one code file."""
 
 import json
 from typing import Any
 
 from ..support.internals import processor_class_of
-from .code_files import AUTO_MAP, code_files
+from .code_files import AUTO_MAP, CODE_FILE, HUB_TEMPLATES
 from .files import MAX_FILE_BYTES
 from .saved_format import saved_form
-from .settings import NAMED_ROLES, ROLE_LIST, listed_templates, named_templates, settings_of
+from .settings import (
+    MANIFEST,
+    NAMED_ROLES,
+    ROLE_LIST,
+    listed_templates,
+    named_templates,
+    settings_of,
+)
+from .small_class import facts_for_small_class
 
 CONFIG_FILE = "tokenizer_config.json"
 TOKENIZER_FILE = "tokenizer.json"
@@ -29,13 +37,12 @@ _NOT_FOR_MODEL_CLASSES = {"gguf_file": "GREEDY-TOKENIZER--LOAD-IT-WITH-AutoToken
 
 def saved_files(tokenizer: Any, prefix: str = "", jinja_files: bool = True) -> dict[str, bytes]:
     definition = tokenizer.engine.definition
-    if definition.replaced_backend:
-        raise ValueError(
-            "the model or the matching steps of backend_tokenizer were replaced, so this is no "
-            "longer a greedy tokenizer. Save it as PreTrainedTokenizerFast(tokenizer_object=...)."
-        )
-    document, settings = saved_form(definition, settings_of(tokenizer))
-    config = _users_own(tokenizer.init_kwargs) | settings
+    plan, saved_settings = saved_form(definition, settings := settings_of(tokenizer))
+    document, config = (
+        plan.document(portable=True),
+        _users_own(tokenizer.init_kwargs) | saved_settings,
+    )
+    config[MANIFEST]["without_package"] = facts_for_small_class(tokenizer, plan, settings)
     texts = _chat_files(config, jinja_files)
     if config["clean_up_tokenization_spaces"] and document["model"]["type"] == "BPE":
         config["clean_up_tokenization_spaces_for_bpe_even_though_it_will_corrupt_output"] = True
@@ -56,7 +63,7 @@ def saved_files(tokenizer: Any, prefix: str = "", jinja_files: bool = True) -> d
             f"{TOKENIZER_FILE} would have {size:,} bytes, and could not be loaded again: the limit "
             f"is {MAX_FILE_BYTES:,}. Use fewer or shorter tokens."
         )
-    return files | code_files()
+    return files | {CODE_FILE: (HUB_TEMPLATES / CODE_FILE).read_bytes()}
 
 
 def _chat_files(config: dict[str, Any], as_files: bool) -> dict[str, str]:

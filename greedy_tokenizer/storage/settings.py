@@ -7,14 +7,14 @@ from typing import Any
 from tokenizers import AddedToken
 from transformers import PreTrainedTokenizerBase
 
+from ..support.internals import IS_V4
+
 ROLE_LIST = "additional_special_tokens"  # special tokens without a role of their own
 NAMED_ROLES = "extra_special_tokens"  # roles that only some models have, such as `image_token`
 MANIFEST = "greedy_tokenizer"  # the key of our own record in tokenizer_config.json
 
-OLD_EDGES = "_old_edges"  # the BOS and EOS that a template has, before keywords replace them
 _ROLE_ENDINGS = "_token", "_special_tokens"
 _STANDARD = PreTrainedTokenizerBase.SPECIAL_TOKENS_ATTRIBUTES
-IS_V4 = ROLE_LIST in _STANDARD
 _PLAIN = (
     "model_max_length",
     "padding_side",
@@ -76,6 +76,7 @@ def for_this_version(settings: dict[str, Any]) -> dict[str, Any]:
     settings = dict(settings)
     listed, extra = settings.pop(ROLE_LIST, None) or [], settings.pop(NAMED_ROLES, None) or {}
     named = settings.pop("model_specific_special_tokens", None) or {}
+    named = named | {n: settings.pop(n) for n in list(settings) if _is_named_role(n, settings[n])}
     if isinstance(extra, dict):
         named = named | extra
     else:

@@ -1,8 +1,9 @@
 """All that we use of other libraries without their promise, so that there is one place to mend."""
 
-import ctypes
+from functools import cache
 from typing import Any
 
+from tokenizers import Tokenizer
 from transformers import BatchEncoding, PreTrainedTokenizerBase, PreTrainedTokenizerFast
 from transformers.utils import PushToHubMixin
 
@@ -14,58 +15,12 @@ NO_REFERENCE_COUNTS = {"_nrt": False}  # an option of numba's
 TIKTOKEN_RANKS = "_mergeable_ranks"
 RAY_DASHBOARD_START = "ray._private.node.Node.start_api_server"
 RAY_IS_CLUSTER = "ray._private.ray_constants.ENABLE_RAY_CLUSTER"
-_HANDLE_START = ctypes.c_char * 16
-
-
-class PrivateMethods(PreTrainedTokenizerBase):
-    """The private methods that transformers calls, each handing over to one of ours."""
-
-    def _convert_token_to_id(self, token: str) -> Any:
-        return self.convert_tokens_to_ids(token)
-
-    def _convert_id_to_token(self, index: int) -> Any:
-        return self.convert_ids_to_tokens(index)
-
-    def _decode(self, *args: Any, **kwargs: Any) -> Any:
-        return self.decode(*args, **kwargs)
-
-    def _add_tokens(self, new_tokens: Any, special_tokens: bool = False) -> int:
-        return self._extend_vocabulary(new_tokens, special_tokens)
-
-    @classmethod
-    def _from_pretrained(cls, paths: dict[str, str | None], *args: Any, **kwargs: Any) -> Any:
-        return super()._from_pretrained(paths, *args, **cls._loading_options(paths, kwargs))
-
-    @classmethod
-    def _patch_mistral_regex(cls, tokenizer: Any, *args: Any, **kwargs: Any) -> Any:
-        """transformers would put Mistral's word pattern in the place of our matching."""
-        return tokenizer
-
-    @property
-    def _build_translation_inputs(self) -> Any:
-        """The translation pipeline passes its languages only to a tokenizer that has this."""
-        return self._translation_inputs if self._translates else None
-
-
-class PrivateBackend(PreTrainedTokenizerFast):
-    """Once a tokenizer is built, what the stock class takes for its backend is the lent one."""
-
-    @property
-    def _tokenizer(self) -> Any:
-        return self._state.lend() if self._is_built else self.__dict__.get("_tokenizer")
-
-    @_tokenizer.setter
-    def _tokenizer(self, backend: Any) -> None:
-        if self._is_built:
-            self._state.adopt(backend)
-        else:
-            self.__dict__["_tokenizer"] = backend
+IS_V4 = "additional_special_tokens" in PreTrainedTokenizerBase.SPECIAL_TOKENS_ATTRIBUTES
+ON_ASSIGNMENT = "greedy_tokenizer_on_assignment"
 
 
 class PrivateUpload(PushToHubMixin):
-    """`push_to_hub` ends in `commit`, which may go on to the `stock_commit`."""
-
-    stock_commit = PushToHubMixin._upload_modified_files
+    """The stock `push_to_hub`, which ends in a subclass's `commit`."""
 
     def _upload_modified_files(
         self, folder: str, repo_id: str, files_timestamps: Any, **options: Any
@@ -77,19 +32,27 @@ def llvm_value(numba_array: Any) -> Any:
     return numba_array._getvalue()
 
 
-def shared_part(handle: Any) -> bytes:
-    """Equal for two handles of one `tokenizers` component, as long as one of them is kept.
+@cache
+def report_assignments() -> None:
+    """From now on, a `Tokenizer` with an `ON_ASSIGNMENT` attribute calls it for each assignment.
 
-    Each read of `backend.model` makes a new handle, and the only public way to compare two is to
-    write out the whole vocabulary. The first bytes of a handle hold the address of what it shares.
+    Other tokenizers behave as before. The class allows no subclass, and the only other way to
+    tell that `backend.model` was replaced is to compare whole vocabularies on every call.
     """
-    return _HANDLE_START.from_address(id(handle) + object.__basicsize__).raw
+    assign = Tokenizer.__setattr__
+
+    def assign_and_report(backend: Tokenizer, name: str, value: Any) -> None:
+        assign(backend, name, value)
+        if report := vars(backend).get(ON_ASSIGNMENT):
+            report(name)
+
+    Tokenizer.__setattr__ = assign_and_report
 
 
 def batch_encoding(data: dict[str, Any], encodings: Any = None, texts: int | None = None) -> Any:
-    """Its constructor takes longer than encoding a short text does.
+    """A `BatchEncoding`, made without its constructor, which is slower than encoding a short text.
 
-    The three commonest methods go straight to `encodings`, which then need not make any.
+    Its three commonest methods go straight to our `encodings`, so no `Encoding` is built for them.
     """
     result = object.__new__(BatchEncoding)
     result.data, result._encodings, result._n_sequences = data, encodings, texts

@@ -84,8 +84,6 @@ def plain(value):
 
 
 def assert_same(ours, stock, call):
-    if ours[0].engine.plan._guarded_names:  # the backend's offsets stop short where text spells one
-        call.pop("split_special_tokens", None)
     expected = outcome(stock, call)
     for tokenizer in ours:
         result = outcome(tokenizer, call)
@@ -101,22 +99,41 @@ def assert_same(ours, stock, call):
         if isinstance(result, BaseException):
             raise result
         assert list(result) == list(expected), call
+        # Where unknown text spells a special token, the backend's offsets stop a little short.
+        is_short = call.get("split_special_tokens") and tokenizer.engine.plan.guarded_names
+        unknown_id = tokenizer.unk_token_id if is_short else None
         for name in expected:
-            assert plain(result[name]) == plain(expected[name]), (name, call)
+            assert field_of(result, name, unknown_id) == field_of(expected, name, unknown_id), (
+                name,
+                call,
+            )
         if tokenizer.is_fast:
             assert result.n_sequences == expected.n_sequences
             for row, other in zip(result.encodings, expected.encodings, strict=True):
-                known = call, bool(tokenizer.engine.definition.post_processor)
+                known = call, bool(tokenizer.engine.definition.post_processor), unknown_id
                 assert parts_of(row, *known) == parts_of(other, *known), call
 
 
-def parts_of(encoding, call, has_template):
+def field_of(result, name, unknown_id):
+    if name != "offset_mapping" or unknown_id is None:
+        return plain(result[name])
+    return without_unknown_stops(result[name], result["input_ids"], unknown_id)
+
+
+def without_unknown_stops(spans, ids, unknown_id):
+    if isinstance(ids, list | np.ndarray):
+        return [without_unknown_stops(*pair, unknown_id) for pair in zip(spans, ids, strict=True)]
+    return spans[0], None if ids == unknown_id else spans[1]
+
+
+def parts_of(encoding, call, has_template, unknown_id):
     """The backend's own words are its tokens, so only the caller's words can be compared."""
     words = encoding.word_ids if call.get("is_split_into_words") else None
     # Without a post-processor, `tokenizers` loses track of the texts in padding and overflow.
     sequences = encoding.sequence_ids if has_template else None
     overflow = [] if "text_pair" in call else [row.ids for row in encoding.overflowing]
-    return encoding.ids, encoding.type_ids, encoding.offsets, sequences, words, overflow
+    offsets = without_unknown_stops(encoding.offsets, encoding.ids, unknown_id)
+    return encoding.ids, encoding.type_ids, offsets, sequences, words, overflow
 
 
 def edit_backend(rng, tokenizer):
@@ -194,7 +211,6 @@ def test_random_tokenizers_and_options(rng):
     if rng.random() < 0.5:
         edit_backend(rng, fast)
     ours, stock = [fast, GreedyTokenizer.mock_tokenizer(fast)], stock_twin(fast)
-    assert not fast.engine.definition.replaced_backend
     if trips_the_backend(fast):
         return
     for _ in range(25):

@@ -8,7 +8,9 @@ import real
 from tokenizers import Encoding
 
 from greedy_tokenizer import GreedyTokenizerFast
+from greedy_tokenizer.classes.slow import sam_toolkit
 from greedy_tokenizer.encoding.engine import Engine
+from greedy_tokenizer.kernel.walk import Kernel
 
 TEXTS = [*real.samples(2, 300), "  two  spaces \n\n it's 12345,ok ", "", " "]
 
@@ -39,7 +41,8 @@ def test_a_token_across_words_is_in_that_of_its_first_visible_character(name, ha
     GreedyTokenizerFast.mock_tokenizer(source).save_pretrained(tmp_path)
     mock = GreedyTokenizerFast.from_pretrained(tmp_path)
     if not has_kernel:
-        mock._state._engine = Engine(mock.engine.definition, lambda: None)
+        mock._state.engine = Engine(mock.engine.definition, sam_toolkit)
+    assert isinstance(mock.engine.encoder.matcher, Kernel) == has_kernel
     texts = [*TEXTS, f"one{source.eos_token} two"]
     ours, theirs = mock(texts, return_offsets_mapping=True), source(texts)
     for row, (text, spans) in enumerate(zip(texts, ours.offset_mapping, strict=True)):

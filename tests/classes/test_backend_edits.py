@@ -55,8 +55,6 @@ def test_edits_reach_decoding_and_lookups_before_anything_is_encoded():
     assert tokenizer.convert_tokens_to_string(["a", "b"]) == "a b"
     decoder.prefix = "b"
     assert tokenizer.decode([0, 1]) == "a"
-    backend.model = models.WordLevel({"b": 0, "a": 1}, "a")
-    assert tokenizer.convert_tokens_to_ids("a") == 1
 
 
 def test_a_pre_tokenizer_of_one_step_stays_a_sequence():
@@ -69,24 +67,42 @@ def test_a_pre_tokenizer_of_one_step_stays_a_sequence():
     assert backend.encode("aab").ids == tokenizer.encode("aab") == [0, 2]
 
 
-def test_a_replaced_model_is_obeyed_but_not_saved_as_greedy(tmp_path):
-    tokenizer = GreedyTokenizerFast(vocab=["a", "b", "ab"])
-    tokenizer.backend_tokenizer.pre_tokenizer = None
-    tokenizer.backend_tokenizer.model = models.BPE({"b": 0, "a": 1}, [])
-    assert (tokenizer.encode("ab"), tokenizer.decode([1, 0]), len(tokenizer)) == ([1, 0], "ab", 2)
-    tokenizer.add_tokens(["c"])
-    assert tokenizer.encode_arrays(["abc"])[0].tolist() == [1, 0, 2]
-    with pytest.raises(ValueError, match="no longer a greedy"):
-        tokenizer.save_pretrained(tmp_path)
-
-
-def test_a_model_with_two_ids_swapped_is_obeyed():
-    tokenizer = GreedyTokenizerFast(vocab=[f"<{number}>" for number in range(999)])
-    backend = tokenizer.backend_tokenizer
-    assert tokenizer.encode("<5><6>") == [5, 6]
+def swap_two_ids(backend):
     vocab = backend.get_vocab() | {"<5>": 6, "<6>": 5}
     backend.model = models.WordLevel(vocab, backend.model.unk_token)
-    assert (tokenizer.encode("<5><6>"), tokenizer.decode([5])) == ([6, 5], "<6>")
+
+
+@pytest.mark.parametrize(
+    "replace",
+    [
+        swap_two_ids,
+        lambda backend: setattr(backend, "model", models.BPE()),
+        lambda backend: setattr(backend, "pre_tokenizer", pre_tokenizers.Whitespace()),
+        lambda backend: backend.train_from_iterator(["<5>"]),
+    ],
+)
+def test_a_replaced_model_or_matching_step_raises_until_it_is_put_back(replace, tmp_path):
+    tokenizer = GreedyTokenizerFast(vocab=[f"<{number}>" for number in range(999)])
+    backend = tokenizer.backend_tokenizer
+    before = copy.deepcopy(backend)
+    assert tokenizer.encode("<5><6>") == [5, 6]
+    replace(backend)
+    for use in tokenizer.encode, tokenizer.add_tokens, tokenizer.save_pretrained:
+        with pytest.raises(ValueError, match=r"no longer greedy.*PreTrainedTokenizerFast"):
+            use(str(tmp_path))
+    backend.model, backend.pre_tokenizer = before.model, before.pre_tokenizer
+    assert tokenizer.encode("<5><6>") == [5, 6]
+
+
+@pytest.mark.parametrize(
+    "section", [normalizers.Normalizer, pre_tokenizers.PreTokenizer, decoders.Decoder]
+)
+def test_a_component_in_python_is_named_as_the_cause(section):
+    tokenizer = GreedyTokenizerFast(vocab=["a"])
+    name = section.__name__.lower().replace("pre", "pre_")
+    setattr(tokenizer.backend_tokenizer, name, section.custom(object()))
+    with pytest.raises(ValueError, match="custom component that is written in Python"):
+        tokenizer.encode("a")
 
 
 def test_edits_that_keep_the_number_of_tokens_are_noticed():

@@ -75,6 +75,22 @@ def test_processes_after_use(world, method):
         assert pool.apply_async(total, (world, texts)).get(120) == expected
 
 
+@pytest.mark.parametrize("delay", [0.02, 0.1, 0.4])
+def test_a_fork_during_another_threads_first_call(delay):
+    code = """
+import os, signal, sys, threading, time
+from greedy_tokenizer import GreedyTokenizerFast
+tokenizer = GreedyTokenizerFast.from_vocab_file(sys.argv[1])
+threading.Thread(target=tokenizer, args=[["Hello world"] * 2]).start()
+time.sleep(float(sys.argv[2]))
+if not (child := os.fork()):
+    signal.alarm(200)
+    os._exit(tokenizer(["Hello world"] * 2).input_ids != [[33155, 40213]] * 2)
+print(os.waitpid(child, 0)[1])
+"""
+    assert run_python(code, real.WORLD, delay) == 0
+
+
 def test_nothing_is_paid_for_before_it_is_needed():
     code = """
 import json, sys, threading

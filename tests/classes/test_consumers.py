@@ -1,5 +1,6 @@
 """Code that we did not write, using our tokenizers."""
 
+import copy
 import json
 import math
 
@@ -139,7 +140,9 @@ def test_grammar_engines_recover_every_tokens_bytes(name):
     size, spelling = len(tokenizer), "byte-level" if name == "world" else "text"
     tokenizer.add_tokens(["señor"])  # which gives a byte-level decoder a second step
     ids = [i for i in range(size) if i not in tokenizer.all_special_ids]
-    expected = [bytes_of(token, spelling) for token in tokenizer.convert_ids_to_tokens(ids)]
+    expected = [
+        bytes_of(t.replace("▁", " "), spelling) for t in tokenizer.convert_ids_to_tokens(ids)
+    ]
     decoded = xgrammar.TokenizerInfo.from_huggingface(tokenizer).decoded_vocab
     assert [decoded[i] for i in ids] == expected
     guidance = llguidance.hf.from_tokenizer(tokenizer)
@@ -148,12 +151,41 @@ def test_grammar_engines_recover_every_tokens_bytes(name):
     assert [(i, guidance.decode_bytes([i])) for i, _ in pairs] == pairs
 
 
-def test_remote_code_reaches_a_ray_worker(gpt2, tmp_path):
+@pytest.mark.parametrize(
+    ("path", "role", "text"),
+    [
+        (real.WORLD, "eos_token", "\n\n"),
+        (real.WORLD, "pad_token", "!"),
+        (real.MISTRAL, "eos_token", "\n"),
+    ],
+)
+def test_llguidance_reads_a_stock_load_whose_role_is_an_ordinary_token(path, role, text, tmp_path):
+    import llguidance.hf
+    from transformers import AutoTokenizer
+
+    ours = GreedyTokenizerFast.from_vocab_file(path, add_prefix_space=False, **{role: text})
+    ours.save_pretrained(tmp_path)
+    stock = AutoTokenizer.from_pretrained(tmp_path, trust_remote_code=False)
+    sample = f"a{text}b c"
+    assert llguidance.hf.from_tokenizer(stock).tokenize_str(sample) == ours.encode(sample)
+
+
+def test_chonkie_takes_the_backend(gpt2):
+    from chonkie import TokenChunker
+
+    text = real.text("prose")[:2000]
+    chunks = TokenChunker(copy.deepcopy(gpt2).backend_tokenizer, chunk_size=50).chunk(text)
+    assert "".join(chunk.text for chunk in chunks) == text
+    assert sum(chunk.token_count for chunk in chunks) == len(gpt2.encode(text))
+
+
+def test_the_small_class_reaches_a_ray_worker(gpt2, tmp_path):
     gpt2.save_pretrained(tmp_path / "saved")
     code = """
-import ray
+import ray, sys
 from transformers import AutoTokenizer
 from greedy_tokenizer.corpus.on_ray import connected
+sys.modules["greedy_tokenizer"] = None
 with connected("local", 1):
     tokenizer = AutoTokenizer.from_pretrained("saved", trust_remote_code=True)
     print(ray.get(ray.remote(lambda t: t.encode("Hello world")).remote(tokenizer)))

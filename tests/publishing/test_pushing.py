@@ -8,19 +8,11 @@ from huggingface_hub import ModelCard
 from stand_in_hub import TOKEN, USER, Repo
 
 FORMAT_1_CODE = (Path(__file__).parents[1] / "storage/format_1/code_files.txt").read_text().split()
-OURS = {
-    *("tokenizer.json", "tokenizer_config.json"),
-    *("tokenization_greedy.py", "tokenization_greedy_kernel.py"),
-}
+OURS = {"tokenizer.json", "tokenizer_config.json", "tokenization_greedy.py"}
 START = """
 from transformers import AutoTokenizer
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
 tokenizer = GreedyTokenizerFast(vocab=["a", "ab"])
-"""
-NO_COMPILING = "import sys; sys.modules['numba'] = None"
-AS_REMOTE_CODE = """
-tokenizer.save_pretrained("saved")
-tokenizer = AutoTokenizer.from_pretrained("saved", trust_remote_code=True)
 """
 
 
@@ -29,12 +21,11 @@ def run(client):
     return lambda code, **environment: client(f"{START}{code}\nprint(0)", **environment).result
 
 
-@pytest.mark.parametrize("start", ["", AS_REMOTE_CODE], ids=["package", "remote"])
-def test_only_the_tokenizer_goes_up_and_privately_by_default(hub, run, tmp_path, start):
+def test_only_the_tokenizer_goes_up_and_privately_by_default(hub, run, tmp_path):
     for name in "one", "two":
         (tmp_path / name).mkdir()
         (tmp_path / name / "secret.txt").write_text("not for the Hub")
-    run(f"""{start}
+    run("""
 tokenizer.push_to_hub("one")
 tokenizer.save_pretrained("two", push_to_hub=True, private=False)
 tokenizer.save_pretrained("two", push_to_hub=True, repo_id="lab/three", private=None)
@@ -47,24 +38,20 @@ tokenizer.save_pretrained("two", push_to_hub=True, repo_id="lab/three", private=
 
 def test_an_earlier_tokenizer_goes_and_the_users_files_stay(hub, run):
     users = {"README.md": b"mine", "greedy_search.py": b"mine", "old/chat_template.jinja": b"mine"}
-    earlier = [*FORMAT_1_CODE, "chat_template.jinja", "additional_chat_templates/tools.jinja"]
+    earlier = [
+        *FORMAT_1_CODE,
+        "tokenization_greedy_kernel.py",
+        "chat_template.jinja",
+        "additional_chat_templates/tools.jinja",
+    ]
     repo = hub.repos[f"{USER}/one"] = Repo(dict.fromkeys(earlier, b"old") | users)
     run("GreedyTokenizer(vocab=['a']).push_to_hub('one')")
     assert {name: repo.files[name] for name in repo.files.keys() - OURS} == users
     assert repo.commits == 1
 
 
-@pytest.mark.parametrize("name", ["chat_template.jinja", "additional_chat_templates/tools.jinja"])
-def test_remote_code_does_not_push_beside_an_earlier_chat_template(hub, client, name):
-    repo = hub.repos[f"{USER}/one"] = Repo({name: b"old"})
-    child = client(f"{START}{AS_REMOTE_CODE}tokenizer.push_to_hub('one')")
-    assert f"has {name} from an earlier tokenizer" in child.stderr
-    assert repo.commits == 0
-
-
-@pytest.mark.parametrize("start", ["", AS_REMOTE_CODE], ids=["package", "remote"])
-def test_the_stock_keywords(hub, run, start):
-    code = f"""{start}
+def test_the_stock_keywords(hub, run):
+    code = f"""
 tokenizer.push_to_hub("one", revision="new", create_pr=True, token="{TOKEN}")
 tokenizer.push_to_hub("two", tags=["mine"], max_shard_size="1GB", token="{TOKEN}")
 tokenizer.chat_template = "x"
@@ -96,9 +83,9 @@ def test_no_keyword_is_swallowed(hub, client, call):
 def test_a_first_load_makes_few_requests(hub, run):
     run("tokenizer.chat_template = 'x'; tokenizer.push_to_hub('one')")
     hub.requests.clear()
-    run(f"""{NO_COMPILING}
+    run(f"""
 loaded = AutoTokenizer.from_pretrained("{USER}/one", trust_remote_code=True)
-assert type(loaded).__module__.startswith("transformers_modules.")
+assert type(loaded) is GreedyTokenizerFast
 assert loaded.encode("aba") == [1, 0]
 """)
     assert 10 < len(hub.requests) <= 25, hub.requests
@@ -108,7 +95,7 @@ def test_a_subfolder_loads_as_remote_code_once_the_code_is_at_the_top(hub, run):
     run("tokenizer.push_to_hub('one')")
     repo = hub.repos[f"{USER}/one"]
     repo.files = {n if n.endswith(".py") else f"sub/{n}": c for n, c in repo.files.items()}
-    run(f"""{NO_COMPILING}
+    run(f"""
 loaded = AutoTokenizer.from_pretrained("{USER}/one", subfolder="sub", trust_remote_code=True)
 assert loaded.encode_arrays(["aba"])[0].tolist() == [1, 0]
 """)

@@ -2,6 +2,8 @@
 
 import copy
 import pickle
+import runpy
+import sys
 
 import pytest
 import transformers
@@ -48,6 +50,20 @@ def test_languages_are_applied_and_saved(cls, name, tmp_path):
     ):
         assert ids(switched) == ids(source) != before
         assert (switched.src_lang, switched.tgt_lang) == (src_lang, tgt_lang)
+
+
+@pytest.mark.parametrize("name", ["MBart50", "M2M100"])
+def test_labels_are_right_without_the_package(cls, name, tmp_path, monkeypatch):
+    source = copy.deepcopy(source_of(name))
+    source.src_lang, source.tgt_lang = OTHER_LANGUAGES[name]
+    cls.mock_tokenizer(source).save_pretrained(tmp_path)
+    monkeypatch.setitem(sys.modules, "greedy_tokenizer", None)
+    small = runpy.run_path(tmp_path / "tokenization_greedy.py")[
+        "GreedyTokenizerFast"
+    ].from_pretrained(tmp_path)
+    assert (ids(small), small.tgt_lang) == (ids(source), source.tgt_lang)
+    with pytest.raises(NotImplementedError, match="Changing tgt_lang needs the package"):
+        small.tgt_lang = source.src_lang
 
 
 def test_a_language_needs_a_token(cls):

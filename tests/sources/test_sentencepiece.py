@@ -85,7 +85,7 @@ def test_rules_of_a_models_own(cls, tmp_path):
         (path := tmp_path / f"{len(rules)}.tsv").write_text(rules)
         return cls.from_vocab_file(written(sentencepiece_model(normalization_rule_tsv=str(path))))
 
-    assert opened("51\t74\n").tokenize("Qhe") == [" the"]
+    assert opened("51\t74\n").tokenize("Qhe") == ["▁the"]
     with pytest.raises(ValueError, match="rule from 'QQ' to 't'"):
         opened("51 51\t74\n")
 
@@ -97,7 +97,7 @@ def test_the_prefix_goes_before_the_text_alone(cls):
     mock.add_tokens(["<tool>"], special_tokens=True)
     for text in "I had COVID twice", "(COVID)", "go<s>go", "go</s> go", "a <tool> b<tool>c":
         assert mock.decode(mock.encode(text)) == text
-    assert mock.tokenize("(COVID) go<s>go") == [" (", "COVID", ")", " go", "<s>", "go"]
+    assert mock.tokenize("(COVID) go<s>go") == ["▁(", "COVID", ")", "▁go", "<s>", "go"]
 
 
 @pytest.mark.parametrize("keep_word_boundaries", [False, True])

@@ -20,7 +20,7 @@ texts = json.load(sys.stdin)
 ours = AutoTokenizer.from_pretrained(sys.argv[1], trust_remote_code=True)
 stock = AutoTokenizer.from_pretrained(sys.argv[1], trust_remote_code=False)
 ours.save_pretrained(sys.argv[2])
-slow = sys.modules[type(ours).__module__].GreedyTokenizer.from_pretrained(sys.argv[1])
+slow = AutoTokenizer.from_pretrained(sys.argv[1], trust_remote_code=True, use_fast=False)
 ids, starts = ours.encode_arrays(texts)
 arrays = [ids[a:b].tolist() for a, b in zip(starts, starts[1:])]
 results = [ours(texts).input_ids, stock(texts).input_ids, slow(texts).input_ids, arrays]

@@ -138,6 +138,7 @@ def test_files_of_an_earlier_tokenizer_do_not_come_back(cls, small, tmp_path):
         (FORMAT_1_CODE, ["greedy_search.py", "training.py", "additional_chat_templates/notes.md"]),
         ([], ["greedy_training.py", "greedy_base.py"]),
         ([], ["tokenization_greedy_fast.py"]),
+        (["tokenization_greedy_kernel.py"], ["tokenization_greedy_mine.py"]),
     ],
 )
 def test_only_the_code_of_an_earlier_save_is_deleted(tmp_path, earlier, users):
@@ -147,7 +148,7 @@ def test_only_the_code_of_an_earlier_save_is_deleted(tmp_path, earlier, users):
     assert {n for n, content in contents(tmp_path).items() if content == b"there before"} == {
         *users
     }
-    assert sum(path.endswith(".py") for path in written) == 2
+    assert sum(path.endswith(".py") for path in written) == 1
 
 
 def test_links_are_replaced_and_what_they_point_to_stays(folders, tmp_path, tmp_path_factory):

@@ -26,7 +26,8 @@ def retiring(retired, tokens, spelling="text", words=WordRule()):  # noqa: B008
 
 
 def reread(definition, with_manifest=True):
-    document, config = json.loads(json.dumps(saved_form(definition, {})))
+    plan, config = saved_form(definition, {})
+    document, config = json.loads(json.dumps([plan.document(portable=True), config]))
     return read_greedy(document, config[MANIFEST] if with_manifest else None)
 
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 import real
-from children import run_python
 from folder_contents import contents
 from reference import BYTE_TOKENS, SPECIAL
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
@@ -14,6 +13,7 @@ from greedy_tokenizer.storage import saving
 from greedy_tokenizer.storage.saved_format import FORMAT_VERSION
 
 FORMAT_1 = Path(__file__).parent / "format_1"
+FORMAT_2 = FORMAT_1.with_name("format_2")
 
 
 def edit_json(path, change):
@@ -47,32 +47,6 @@ def test_loading_and_saving_again_changes_nothing_and_leaks_nothing(cls, tmp_pat
     for each in loaded, AutoTokenizer.from_pretrained(tmp_path / "a", trust_remote_code=False):
         assert (each.image_token, each.chat_template) == ("<img>", templates)
         assert sorted(each.all_special_tokens) == ["<img>", "<x>"]
-
-
-def test_remote_code_uses_the_kernel_and_can_be_copied_and_saved(gpt2, tmp_path):
-    gpt2.save_pretrained(tmp_path / "saved")
-    # A model's own config must not bring back the source's class.
-    (tmp_path / "saved/config.json").write_text('{"model_type": "gpt2"}')
-    code = """
-import copy, json, pickle, sys
-from transformers import AutoTokenizer
-ours, stock = (AutoTokenizer.from_pretrained("saved", trust_remote_code=t) for t in (True, False))
-texts = json.load(sys.stdin)
-copies = [ours, stock, copy.copy(ours), copy.deepcopy(ours), type(ours).mock_tokenizer(ours)]
-ours.save_pretrained("again")
-open("pickled", "wb").write(pickle.dumps(ours))
-matcher = type(ours.engine.encoder.matcher)
-print(json.dumps([type(ours).__name__, matcher.__module__, [t(texts).input_ids for t in copies]]))
-"""
-    texts, where = real.samples(), {"cwd": tmp_path, "HF_MODULES_CACHE": tmp_path / "modules"}
-    name, matcher, results = run_python(code, stdin=texts, **where)
-    assert name == "GreedyTokenizerFast"
-    assert re.fullmatch(r"transformers_modules\..*\.tokenization_greedy_kernel", matcher)
-    assert results == [gpt2(texts).input_ids] * 5
-    (tmp_path / "saved/config.json").unlink()
-    assert contents(tmp_path / "again") == contents(tmp_path / "saved")
-    unpickle = "import pickle; print(pickle.load(open('pickled', 'rb')).encode('Hello world'))"
-    assert run_python(unpickle, **where) == [15496, 995]
 
 
 def test_what_the_stock_class_saves_again_still_opens(cls, small, tmp_path):
@@ -169,6 +143,21 @@ def test_missing_and_foreign_files(cls, small, tmp_path):
 def test_save_vocabulary_writes_what_vocab_path_reads(cls, tmp_path):
     (path,) = cls(vocab=[*BYTE_TOKENS, "", "ab"], **SPECIAL).save_vocabulary(tmp_path)
     assert cls(vocab_path=path).encode("abc") == [257, 99]
+
+
+@pytest.mark.parametrize("folder", sorted(FORMAT_2.iterdir()), ids=lambda path: path.name)
+def test_format_2_stays_readable(cls, folder, tmp_path):
+    """These folders were saved by release 0.2. Never regenerate them."""
+    expected = json.loads((folder / "expected.json").read_bytes())
+    cls.from_pretrained(folder).save_pretrained(tmp_path)
+    for tokenizer in map(cls.from_pretrained, [folder, tmp_path]):
+        texts, ids = expected["texts"], expected["ids"]
+        assert tokenizer(texts).input_ids == ids
+        assert tokenizer(texts, split_special_tokens=True).input_ids == expected["split_ids"]
+        assert tokenizer(text_target=texts).input_ids == expected["labels"]
+        assert tokenizer.batch_decode(ids) == expected["decoded"]
+        assert tokenizer.convert_ids_to_tokens(range(len(tokenizer))) == expected["tokens"]
+        assert tokenizer.all_special_ids == expected["role_ids"]
 
 
 @pytest.mark.parametrize("name", ["text", "byte-level", "prefix", "suffix"])

@@ -7,6 +7,7 @@ from itertools import product
 import pytest
 import real
 import transformers
+from tokenizers import Tokenizer
 from transformers import AutoTokenizer
 
 from greedy_tokenizer import GreedyTokenizerFast
@@ -71,6 +72,16 @@ def test_a_large_vocabulary_beside_an_old_mistral_config(
     assert "fix_mistral_regex" not in caplog.text
     loaded.save_pretrained(tmp_path)
     assert "fix_mistral_regex" not in (tmp_path / "tokenizer_config.json").read_text()
+
+
+@pytest.mark.parametrize("name", ["gpt2", "roberta", "mistral", "t5", "bert"])
+def test_sglang_finds_no_component_to_repair(name, tmp_path):
+    """It replaces a loaded tokenizer's components if their types are not those in the file."""
+    GreedyTokenizerFast.mock_tokenizer(real.source(name)).save_pretrained(tmp_path)
+    in_file = Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+    loaded = GreedyTokenizerFast.from_pretrained(tmp_path).backend_tokenizer
+    for section in "pre_tokenizer", "decoder":
+        assert type(getattr(loaded, section)) is type(getattr(in_file, section))
 
 
 def test_what_the_stock_class_saved_gets_its_code_back_from_ours(small, tmp_path):

@@ -1,7 +1,6 @@
 """The tokenizer in a GGUF, if it is of llama.cpp's type `rwkv`. The tensors are not read."""
 
 import re
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +25,10 @@ _GGUF_LETTERS = {b"t": b"\t", b"n": b"\n", b"r": b"\r", None: b""}
 
 def gguf_package() -> Any:
     try:
-        return import_module("gguf")
+        import gguf
     except ImportError:
-        raise ImportError(
-            "GGUF files need the gguf package: install the extra greedy-tokenizer[gguf]"
-        ) from None
+        raise ImportError("GGUF files need the gguf package: pip install gguf") from None
+    return gguf
 
 
 def open_gguf(path: Path) -> Any:

@@ -1,16 +1,16 @@
-"""`tokenizer.json`, Mistral's `tekken.json`, and a plain JSON list or dict of tokens."""
+"""`tokenizer.json`, Mistral's `tekken.json`, web-rwkv's JSON, and a list or dict of tokens."""
 
 import json
 
 import transformers
 
-from ...definition.components import stock_component
+from ...definition.components import sections_of, stock_component
 from ...definition.definition import Definition
+from ...definition.spelling import detect_spelling, from_byte_level
 from ...definition.vocabulary import make_vocabulary
-from ...storage.saved_format import sections_of
 from ..documents import Source, source_of_document
 from ..inspection import inspect_tokenizer
-from .vocab_file import VocabFile
+from .vocab_file import VocabFile, source_of_rwkv
 
 
 def read_tokenizer_json(file: VocabFile) -> Source | None:
@@ -42,3 +42,24 @@ def read_plain_json(file: VocabFile) -> Source | None:
 
 def _has_section(file: VocabFile, name: str) -> bool:
     return isinstance(file.json, dict) and isinstance(file.json.get(name), dict)
+
+
+def read_web_rwkv(file: VocabFile) -> Source | None:
+    """From id to text or bytes, as web-rwkv and Ai00 have it: `{"98": "a", "129": [128]}`."""
+    first = next(iter(file.json.items()), None) if isinstance(file.json, dict) else None
+    if not (first and first[0].isdecimal() and isinstance(first[1], str | list)):
+        return None
+    # GPT-2's table from id to token looks the same, but spells bytes as letters.
+    spelling = file.spelling or detect_spelling(t for t in file.json.values() if type(t) is str)
+    encode = from_byte_level if spelling == "byte-level" else str.encode
+    entries = {}
+    for key, token in file.json.items():
+        try:
+            if not key.isdecimal() or int(key) in entries:
+                raise ValueError("its key is not an id of its own")
+            entries[int(key)] = encode(token) if isinstance(token, str) else bytes(iter(token))
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"entry {key!r:.60} must be an id with a string or a list of bytes: {error}"
+            ) from None
+    return source_of_rwkv(file, entries)

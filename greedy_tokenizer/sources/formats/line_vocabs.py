@@ -1,13 +1,21 @@
-r"""RWKV's text files: World's `261 '\n\n' 2`, and RWKV-5's `b'\n\n'`, whose id is its place."""
+r"""Text files with one token on each line.
+
+RWKV World    261 '\n\n' 2    an id, a Python literal, and its length in bytes
+RWKV-5        b'\n\n'         a Python literal, whose id is its place
+tiktoken      IHRoZQ== 279    base64, and an id
+"""
 
 import re
 from ast import literal_eval
+from base64 import b64decode
+from dataclasses import replace
 from itertools import count
 
 from ..documents import Source
-from .vocab_file import VocabFile, source_of_rwkv
+from .vocab_file import VocabFile, source_of_bytes, source_of_rwkv
 
 _LITERAL = r"""([bB]?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"))"""
+_RANK_LINE = re.compile(r"([A-Za-z0-9+/]+={0,2}|=)\s+(\d{1,9})")
 _WORLD_LINE = re.compile(rf"(\d{{1,9}})\s+{_LITERAL}\s+(\d{{1,9}})")
 
 
@@ -33,3 +41,11 @@ def _bytes_of_literal(literal: str) -> bytes:
     # The pattern admits one string literal and nothing else, so no code can get here.
     token = literal_eval(literal) if "\\" in literal or literal[0] in "bB" else literal[1:-1]
     return token.encode() if isinstance(token, str) else token
+
+
+def read_tiktoken(file: VocabFile) -> Source | None:
+    def parse(token: str, rank: str) -> tuple[int, bytes]:
+        return int(rank), b"" if token == "=" else b64decode(token, validate=True)
+
+    entries = file.entries(_RANK_LINE, "a base64 token and its rank", parse)
+    return replace(source_of_bytes(entries, {}), is_bare_bpe=True) if entries else None
