@@ -183,9 +183,9 @@ class GreedyTokenizerFast(Stock):
             refuse(f"Adding {text!r}, or giving it a role,")
 
     def _add_tokens(self, new_tokens: Any, special_tokens: bool = False) -> int:
-        added = set(map(str, self._tokenizer.get_added_tokens_decoder().values()))
         for token in new_tokens if self._facts else ():
-            self._check_addable(token, added)
+            alike = [t.content for t in self._added.values() if t.special == special_tokens]
+            self._check_addable(token, alike)
         before = len(self)
         super()._add_tokens(new_tokens, special_tokens)
         if self._facts:

@@ -15,6 +15,7 @@ from transformers import BatchEncoding, PreTrainedTokenizerBase
 from ..calls.decode import decode_batch, decode_ids, listed
 from ..calls.encode import FOR_MASKS, encode_inputs, encode_side, name_positionals
 from ..calls.lazy_encodings import LazyEncodings
+from ..calls.prefix import encode_prefix
 from ..calls.shortcut import short_fields
 from ..definition.prefix_space import has_prefix_space, with_prefix_space
 from ..definition.spelling import Spelling
@@ -239,6 +240,21 @@ class GreedyBase(PreTrainedTokenizerBase):
         options = name_positionals("encode", add_special_tokens, more, options)
         options["return_attention_mask"] = False
         return encode_side(self, engine, text, text_pair, options)["input_ids"]
+
+    def encode_prefix(
+        self,
+        text: str,
+        add_special_tokens: bool = True,
+        *,
+        split_special_tokens: bool | None = None,
+    ) -> tuple[list[int], bytes]:
+        """The ids that stay whatever follows `text`, and the bytes that are still open after them.
+
+        >>> GreedyTokenizerFast(vocab=["a", "b", "bc"]).encode_prefix("ab")
+        ([0], b'b')
+        """
+        split = self.split_special_tokens if split_special_tokens is None else split_special_tokens
+        return encode_prefix(self.engine, text, add_special_tokens, split)
 
     def tokenize(
         self, text: Any, pair: Any = None, add_special_tokens: bool = False, **options: Any
