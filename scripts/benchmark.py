@@ -5,13 +5,14 @@ import json
 import tempfile
 from pathlib import Path
 
-from benchmarks import corpus_job, interfaces, one_offs, training
+from benchmarks import corpus_job, interfaces, one_offs, serial_share, training
 from benchmarks.report import Result, draw_chart, print_tables
 
 SECTIONS = {
     "interfaces": interfaces.run_interfaces,
     "mocks": interfaces.run_mocks,
     "one-offs": one_offs.run,
+    "serial-share": serial_share.run,
     "corpus": corpus_job.run,
     "training": training.run,
 }
@@ -29,6 +30,7 @@ def main() -> None:
         choices=interfaces.VOCABULARIES,
         default=interfaces.VOCABULARIES,
     )
+    parser.add_argument("--mocks", nargs="+", choices=interfaces.MOCKS, default=interfaces.MOCKS)
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--rounds", type=int, default=3, help="the median counts")
     parser.add_argument("--only", default="", help="just the rows whose name matches this regex")

@@ -32,7 +32,7 @@ from .table import NO_KEY, build_trie
 # A literal's value in the trie is its tag, with these flags above it.
 _SINGLE_WORD, _LSTRIP, _RSTRIP, _SPECIAL = (1 << TAG_BITS + bit for bit in range(4))
 _IN_WORD, _IS_WHITE = 1, 2
-_LONG = 1 << 17  # bytes
+_LONG = 1 << 14  # bytes
 _MAX_NEEDLE = 64  # bytes; the search for any needle may read this far from each place
 
 

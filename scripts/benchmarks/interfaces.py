@@ -22,7 +22,7 @@ _FASTEST = "gigatoken", "tokenizers 1", "fastokens"
 MOCKS: dict[str, tuple[str, tuple[str, ...], float] | None] = {
     **dict.fromkeys(["bert", "mbert"], ("BERT", ("tokenizers 1",), 2)),
     **dict.fromkeys(["t5", "xlm-r"], ("T5 and XLM-R", ("tokenizers 1",), 6)),
-    **{name + IN_WORDS: ("`keep_word_boundaries`", _FASTEST, 2) for name in ("gpt2", "tekken")},
+    **{name + IN_WORDS: ("`keep_word_boundaries`", _FASTEST, 1.5) for name in ("gpt2", "tekken")},
     **dict.fromkeys(["gpt2", "mistral", "roberta", "clip", "wordlevel"]),
 }
 
@@ -32,6 +32,7 @@ _ON_GPT2 = {*_FASTEST, "as_hf", "GPT-2 stock"}  # beside plain vocabularies; bes
 _BEYOND_PEERS = re.compile(r"</?s>|<unk>|<pad>|<\|endoftext\|>|\[/?[A-Z_]+\]|▁")
 _SHORT_TASKS = "call", "held call", "encode", "decode one", "call with options", "call with offsets"
 _CALLS = dict.fromkeys(_SHORT_TASKS, worker.SHORT_CALLS) | {"chat": 150, "assistant masks": 150}
+_CALLS |= dict.fromkeys(["scattered", "marks"], worker.HARD_CALLS)
 
 
 class Row(NamedTuple):
@@ -44,22 +45,30 @@ class Row(NamedTuple):
 
 _ROWS = [
     Row("`encode_arrays`, unseen text", "first pass", {_FASTEST: 2}, _LARGE),
+    Row("`encode_arrays`, after as much other text", "warmed", {("gigatoken",): 1.7}, _LARGE // 2),
+    Row("`encode_arrays`, Arrow rows of 40 bytes", "rows", {("gigatoken",): 2}, _LARGE // 2),
     Row("`encode_arrays`, same text again", "arrays", {_FASTEST: 1, ("pyrwkv",): 4}, _LARGE),
     Row("`tok(batch)`", "batch", {("gt",): 8, ("as_hf",): 1.5}, _MEDIUM),
     Row("`tok(batch)`, ids alone", "id lists", {("fastokens",): 2}, _MEDIUM),
     Row("`tok(batch)`, 80 characters each", "short batch", {("gt",): None, ("as_hf",): None}),
-    Row("padded, `np`", "np", {("gt",): 20}),
-    Row("padded, `pt`", "pt", {("gt",): 20}),
+    Row("padded, `np`", "np", {("gt",): 20, ("as_hf",): None}),
+    Row("padded, `pt`", "pt", {("gt",): 20, ("as_hf",): None}),
     Row("offsets", "offsets", {("gt",): 3}),
-    Row("`tok(text)`, 80 characters", "call", {("gt",): 5}),
-    Row("`encode(text)`, 80 characters", "encode", {("gt",): 5}),
-    Row("`tok(text, truncation=True)`, 80 characters", "call with options", {("source",): 2}),
+    Row("`tok(text)`, 80 characters", "call", {("gt",): 5, ("as_hf",): None}),
+    Row("`encode(text)`, 80 characters", "encode", {("gt",): 5, ("as_hf",): None}),
+    Row(
+        "`tok(text, truncation=True)`, 80 characters",
+        "call with options",
+        {("source",): 2, ("as_hf",): None},
+    ),
     Row("`tok(text)` with the backend held", "held call", {("source",): 1}),
     Row("offsets of one text, 80 characters", "call with offsets", {("source",): 1.5}),
-    Row("`batch_decode`", "batch_decode", {("GPT-2 stock",): 5}),
+    Row("`batch_decode`", "batch_decode", {("GPT-2 stock",): 5, ("gigatoken",): 1.5}),
+    Row("`decode` of an array", "decode array", {("gigatoken",): 1.5}, _MEDIUM),
+    Row("`decode` of a tensor", "decode tensor", {("gigatoken",): 1.5}, _MEDIUM),
     Row("`decode` of one id", "decode one", {("GPT-2 stock",): 1}),
     Row("pairs", "pairs", {("source",): 3}, _SMALL // 2),
-    Row("truncation", "truncation", {("source",): 3}),
+    Row("truncation", "truncation", {("source",): 3, ("as_hf",): None}),
     Row("`apply_chat_template`", "chat", {("source",): 3}),
     Row("an added token every 20 characters", "dense", {("source",): 3}),
     Row("assistant masks", "assistant masks", {("source",): 1}),
@@ -120,7 +129,7 @@ class Contenders(ExitStack):
         names = [row.ours, *(peer for group in groups for peer in group)]
         if not groups:
             return
-        size = min(row.size, path.stat().st_size)
+        size = min(row.size, path.stat().st_size // (2 if row.task == "warmed" else 1))
         rounds = [
             {name: self.ask(name, row.task, str(path), size, number == 0) for name in names}
             for number in range(self._args.rounds)
@@ -220,17 +229,23 @@ _MOCK_ROWS = [
     Row("mocks: `tok(text)`, 80 characters", "call", {("source",): 1.5}),
     Row("mocks: offsets of one text, 80 characters", "call with offsets", {("source",): 1.5}),
 ]
+_BERT_ROWS = [
+    Row("`encode_arrays`, BERT, the first megabyte", "first pass", {("tokenizers 1",): 2}, 10**6),
+    Row("BERT, 1,000 scattered characters", "scattered", {("source",): 0.5}),
+    Row("BERT, offsets of 1,000 letters with four marks", "marks", {("source",): 0.5}),
+]
 _WORDPIECE_ROW = Row("`batch_decode`, WordPiece", "batch_decode", {("source",): 3})
 
 
 def run_mocks(args: Namespace, scratch: Path) -> Iterator[Result]:
-    for vocabulary, rivals in MOCKS.items():
-        if rivals:
+    for vocabulary in args.mocks:
+        if rivals := MOCKS[vocabulary]:
             name, peers, target = rivals
             row = Row(
                 f"`encode_arrays`, unseen text, {name}", "first pass", {peers: target}, _LARGE // 4
             )
-            yield from _run(args, scratch, [row], vocabulary, args.threads)
+            rows = [row, *_BERT_ROWS] if name == "BERT" else [row]
+            yield from _run(args, scratch, rows, vocabulary, args.threads)
         rows = _MOCK_ROWS + [_WORDPIECE_ROW] * (vocabulary in ("bert", "mbert"))
         # A source gains more from threads than these do, so the most threads are the worst case.
         yield from _run(args, scratch, rows, vocabulary, [max(args.threads)])

@@ -5,6 +5,7 @@ It runs in the peers' environments too, so it imports nothing until a contender 
 
 import gc
 import json
+import random
 import re
 import sys
 import time
@@ -22,10 +23,33 @@ CHAT = (
     "{% endgeneration %}<|end|>\n{% endfor %}"
 )
 _CHAT_TASKS = "chat", "assistant masks", "batch masks"
+# These start from a tokenizer that is loaded anew, and has seen nothing of their text.
+_UNSEEN_TASKS = "first pass", "warmed", "rows", "scattered", "marks"
+ARRAY_TASKS = "first pass", "warmed", "rows", "arrays", "one text"
+ROW_BYTES, HARD_CALLS = 40, 10
 
 
 def chopped(text: str, size: int) -> list[str]:
     return [text[at : at + size] for at in range(0, len(text), size)]
+
+
+def rows_in(text: str) -> list[str]:
+    """Of about `ROW_BYTES` each."""
+    return chopped(text, round(ROW_BYTES * len(text) / len(text.encode())))
+
+
+def hard_texts(task: str, seed: int) -> list[str]:
+    """1,000 characters that lie far apart in Unicode, or 1,000 letters with four marks each."""
+    rng = random.Random(seed)
+    pages = [first for first in range(0x400, 0x400 * 1003, 0x400) if not 0xD800 <= first < 0xE000]
+    marks = [*map(chr, range(0x300, 0x370))]
+
+    def part(page: int) -> str:
+        if task == "scattered":
+            return chr(page + rng.randrange(0x400))
+        return rng.choice(["a", "e", " t"]) + "".join(rng.choices(marks, k=4))
+
+    return ["".join(map(part, pages)) for _ in range(HARD_CALLS)]
 
 
 def memory(field: str) -> int:
@@ -114,14 +138,39 @@ def batch_call(kind: str, tok: Any, docs: list[str]) -> Callable[[], Any]:
     return lambda: tok(docs, add_special_tokens=False)
 
 
+def decoding_call(kind: str, tok: Any, task: str, docs: list[str]) -> Callable[[], Any]:
+    """gigatoken gets the array type that it reads in place, and its bytes are made a string."""
+    is_gigatoken = kind == "gigatoken"
+    rows = tok.encode_batch_list(docs) if is_gigatoken else tok(docs).input_ids
+    decode = (lambda ids: tok.decode(ids).decode(errors="replace")) if is_gigatoken else tok.decode
+    if task == "batch_decode":
+        return (lambda: list(map(decode, rows))) if is_gigatoken else lambda: tok.batch_decode(rows)
+    ids: Any = list(chain.from_iterable(rows))
+    if task == "decode one":
+        return lambda: list(map(decode, ids[:SHORT_CALLS]))
+    ids = np.array(ids, np.uint32 if is_gigatoken else np.int64)
+    if task == "decode tensor" and not is_gigatoken:
+        import torch
+
+        ids = torch.from_numpy(ids)
+    return lambda: decode(ids)
+
+
 def prepare(kind: str, tok: Any, task: str, text: str, prefix: str) -> Callable[[], Any]:
     """The call to time. Its strings are new, so that none has a cached UTF-8 form."""
     docs = chopped(text, DOCUMENT_CHARS)
     if prefix and kind in ("gt", "general-sam"):  # which have no prefix-space rule
         docs = [doc if doc.startswith(prefix) else prefix + doc for doc in docs]
     short = chopped(text, SHORT_CHARS)
-    if task in ("first pass", "arrays", "one text"):
-        texts = [text] if task == "one text" else docs
+    if task in ("scattered", "marks"):
+        hard = hard_texts(task, seed=len(text))
+        return lambda: [tok(each, return_offsets_mapping=task == "marks") for each in hard]
+    if task in ARRAY_TASKS:
+        texts = [text] if task == "one text" else rows_in(text) if task == "rows" else docs
+        if task == "rows" and kind == "fast":
+            import pyarrow as pa
+
+            texts = pa.array(texts)
         method = {"fast": "encode_arrays", "fastokens": "encode_batch_flat"}.get(
             kind, "encode_batch"
         )
@@ -133,14 +182,8 @@ def prepare(kind: str, tok: Any, task: str, text: str, prefix: str) -> Callable[
         return lambda: tok(docs, return_attention_mask=False)
     if task == "word ids":
         return lambda: list(map(tok(docs).word_ids, range(len(docs))))
-    if task in ("batch_decode", "decode one"):
-        rows = tok(docs).input_ids
-        ids = list(chain.from_iterable(rows))[:SHORT_CALLS]
-        return (
-            (lambda: tok.batch_decode(rows))
-            if task == "batch_decode"
-            else lambda: [tok.decode(i) for i in ids]
-        )
+    if "decode" in task:
+        return decoding_call(kind, tok, task, docs)
     if task in _CHAT_TASKS:
         turns = [
             {"role": "user", "content": doc[at : at + 250]}
@@ -229,27 +272,25 @@ def main(kind: str, folder: str, prefix: str) -> None:
 
     for line in sys.stdin:
         task, path, size, first_round = json.loads(line)
-        text = Path(path).read_bytes()[:size].decode(errors="ignore")
-        if task == "first pass":
+        data = Path(path).read_bytes()
+        text = data[:size].decode(errors="ignore")
+        if task in _UNSEEN_TASKS:
             loaded.clear()
             forget_text()
         tok = tokenizer(kind, task)
-        prepare(
-            kind,
-            tok,
-            task,
-            "warm up " * 40_000
-            if task == "first pass"
-            else text
-            if task == "arrays"
-            else text[:20_000],
-            prefix,
-        )()
+        warm_up = "warm up " * 40_000 if task in _UNSEEN_TASKS else text[:20_000]
+        if task in ("warmed", "arrays"):
+            warm_up = data[size : 2 * size].decode(errors="ignore") if task == "warmed" else text
+        prepare(kind, tok, task, warm_up, prefix)()
         result, seconds, peak = measure(prepare(kind, tok, task, text, prefix))
         reply: dict[str, Any] = {"seconds": seconds, "peak": peak}
-        if first_round and task in ("batch", "arrays", "first pass"):
+        if first_round and task in ("batch", "arrays", "first pass", "warmed"):
             if kind in ("fast", "slow", "backend", "gt", "general-sam", "pyrwkv", "tokenizers 1"):
                 reply["digest"] = digests(kind, tok, result)
+        elif first_round and kind == "fast" and task == "rows":
+            rows = rows_in(text)[:20_000]
+            expected = digests("backend", None, batch_call("", tokenizer("backend", task), rows)())
+            assert digests(kind, tok, result)[: len(rows)] == expected, "rows have other ids"
         elif first_round and kind == "fast" and task not in ("one text", "word ids"):
             pair = [(each, tokenizer(each, task)) for each in ("fast", "backend")]
             ours, stock = (
