@@ -58,7 +58,7 @@ def _find_windows(
     overflows: bool,
     windows: Positions,
 ) -> int:
-    """The number of rows, of which those that fit are written. -1 if a text cannot be cut so."""
+    """Fills `windows` as far as it has room. Gives the rows needed, or -1 if truncation fails."""
     samples, row = (len(starts) - 1) // texts, 0
     for sample in range(samples):
         first, second = starts[sample + 1] - starts[sample], 0
@@ -97,8 +97,10 @@ def _find_windows(
 def _spread(
     windows: Positions, columns: Ids, width: int, fillers: Ids, values: Ids, heads: Ids, out: Ids
 ) -> None:
-    """`fillers` has two numbers for each column, the second for overflow. So have texts, if there
-    are no `values`. The first value of a window comes from `heads`.
+    """Writes the rows to `out`. A text's column takes `values`, but its first one from `heads`.
+
+    Other columns, and all of them if `values` is empty, repeat their number in `fillers`. That has
+    two for each column: one for a text's first window, and one for the windows that overflow.
     """
     at = 0
     for row in range(windows.shape[1]):
@@ -125,7 +127,7 @@ def _spread(
 def _columns_of(
     slots: Slots, padding: Padding | None
 ) -> tuple[Ids, dict[str, Ids], dict[str, int]]:
-    """What each column holds, by field what fills it, and the fields that have a single value."""
+    """Each column's kind, each field's fillers, and the fields whose fillers are all the same."""
     columns = [(_TOKEN_COLUMN if slot.text is None else slot.text, slot) for slot in slots]
     if padding:
         pad = Slot(None, padding.pad_id, padding.pad_type_id, padding.pad_type_id)
@@ -190,7 +192,7 @@ class Layout:
         return np.arange(len(self.lengths)) if self._windows is None else self._windows[_SAMPLE]
 
     def spread(self, field: str = "", values: Ids = NO_NUMBERS, heads: Ids | None = None) -> Ids:
-        """`values` are the texts' own. Without a `field`, all other places are 0."""
+        """`values` has a number for each token. Special tokens and padding get `field`'s, or 0."""
         if self._windows is None and len(values) and heads is None:
             return values
         windows = self._found_windows() if self._windows is None else self._windows

@@ -16,7 +16,7 @@ _numbers: NDArray[np.object_] = np.array([None])
 
 
 def _shared_numbers(count: int) -> NDArray[np.object_]:
-    """None, 0, 1, 2... Pointing at ready objects is faster than making them, and far smaller."""
+    """None, 0, 1, 2... Lists that share these objects are quicker to make, and far smaller."""
     global _numbers
     numbers = _numbers
     if len(numbers) <= count:

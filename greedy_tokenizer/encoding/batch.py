@@ -94,7 +94,7 @@ def check_arrow_strings(texts: Any) -> None:
     import pyarrow as pa
 
     is_array = isinstance(texts, pa.Array | pa.ChunkedArray)
-    kind = texts.type if is_array else type(texts).__name__
+    kind: Any = texts.type if is_array else type(texts).__name__
     values = kind.value_type if is_array and pa.types.is_dictionary(kind) else kind
     if str(values) not in ("string", "large_string", "string_view"):
         raise TypeError(f"an Arrow array of texts must hold strings, not {kind}")

@@ -1,4 +1,4 @@
-"""Texts to arrays of ids: write the stream, match it, and settle what its markers stand for."""
+"""Texts to arrays of ids: write the stream, match it, and replace its markers with real ids."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -14,7 +14,13 @@ from ..preprocessing.steps import Prefix
 from ..support.lazy import cached_property
 from .batch import TextBatch
 from .jobs import Encoded, Job, Sink, Texts, run_in_parts
-from .markers import UNKNOWN_IS_DROPPED, UNKNOWN_IS_ERROR, UnknownTextError, locate_ids, settle_ids
+from .markers import (
+    UNKNOWN_IS_DROPPED,
+    UNKNOWN_IS_ERROR,
+    UnknownTextError,
+    locate_ids,
+    resolve_markers,
+)
 
 _MIN_END = 1 << 13  # the fewest characters that are worth cutting from a long text
 _CHARS_PER_TOKEN = 8  # a generous first guess
@@ -54,11 +60,12 @@ class Encoder:
 
     @cached_property
     def knows_places(self) -> bool:
+        """Whether it can tell the offsets and words of tokens."""
         return not isinstance(self.writer, ComponentWriter)
 
     @cached_property
     def _key_sizes(self) -> Ids:
-        """By id: the size of its key without the flag `STARTS_WORD`, and of the one with it."""
+        """A token's bytes in the stream: at `2 * id`, or at `2 * id + 1` when it starts a word."""
         keys = self.lexicon.keys
         is_first, ids = np.divmod(np.fromiter(keys.values(), np.int64), STARTS_WORD)
         sizes = np.zeros(2 * len(self._pipeline.definition.tokens), np.int32)
@@ -67,7 +74,7 @@ class Encoder:
         return sizes
 
     def encode_one(self, text: str, split_special_tokens: bool) -> list[int]:
-        """For one short text, whose time is all overhead."""
+        """For one short text, where making a job and arrays would take longer than matching."""
         if (stream := self._plain_stream([text])) is not None:
             ids = self.matcher.match_one(stream)
             if self._knows_all_text or max(ids, default=0) < BOUNDARY_ID:
@@ -83,13 +90,13 @@ class Encoder:
         sink: Sink | None = None,
         threads: int | None = None,
     ) -> Encoded:
-        """`finish` sees each part of a large job, on the thread that has encoded it."""
+        """With `places`, also offsets and words. `finish` edits each part on its own thread."""
 
         def run(part: Job) -> Encoded:
             encoded = self.encode_here(part, split_special_tokens, places)
             return finish(part, encoded) if finish else encoded
 
-        # Offsets that lag would lag only up to the first cut.
+        # A shift of offsets at the start of a text has to reach its end, so the text stays whole.
         cuts = None if places and self._pipeline.offsets_may_lag else self.safe_cuts
         wholes = jobs if isinstance(jobs, list) else [jobs]
         is_one_pass = self._has_trigger is not None and not places
@@ -185,8 +192,8 @@ class Encoder:
         word_count = found[2].item(-1) if places and len(ids) else 0
         may_have_markers = len(stream.added) or stream.has_boundaries or not self._knows_all_text
         if may_have_markers and len(ids) and ids[ids.argmax()] >= BOUNDARY_ID:
-            settle = self._toolkit.loop(settle_ids)
-            count = settle(ids, starts, stream.added, self._unknown_id, self._whole_words, *found)
+            resolve = self._toolkit.loop(resolve_markers)
+            count = resolve(ids, starts, stream.added, self._unknown_id, self._whole_words, *found)
             if count < 0:
                 raise UnknownTextError
             ids, found = ids[:count], (found[0][:count], found[1][:count], found[2][:count])

@@ -19,7 +19,7 @@ _MIN_JOB, _MAX_JOB = 1 << 15, 1 << 18
 _TEXT_COST = 32  # what a text costs beyond its characters
 
 Texts = Sequence[str] | TextBatch
-# Takes the ids of a large call part by part, which spares fresh memory. The result then has none.
+# Is given the ids of a large call part by part, so that no array has to hold them all.
 Sink = Callable[[Ids], None]
 
 
@@ -28,7 +28,7 @@ class Encoded(NamedTuple):
 
     ids: Ids
     starts: Positions
-    # On request, three arrays: each token's first character, its stop, and its word (from 1).
+    # On request, three arrays: each token's start and end offset, and its word (counted from 1).
     places: Any = None
     word_count: int = 0  # with `places`: of the last text, including words that have no token
 

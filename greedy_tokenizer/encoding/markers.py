@@ -1,7 +1,7 @@
 """Turns what a matcher gives for a stream's markers, and for unknown bytes, into real ids.
 
     matched    BOUNDARY  hi  ADDED  BOUNDARY  unknown  unknown
-    settled              hi  <s>              <unk>
+    resolved             hi  <s>              <unk>
 
 Both functions are loops for `Toolkit.loop`, which compiles them where there is a compiler.
 """
@@ -19,7 +19,7 @@ from ..matching.lexicon import (
     Positions,
 )
 
-# In the place of an unknown id.
+# Passed as `unknown_id` when unknown text gets no token.
 UNKNOWN_IS_ERROR, UNKNOWN_IS_DROPPED = -1, -2
 
 _END_CODE, _ADDED_CODE, _BOUNDARY_CODE = END + ADDED + BOUNDARY
@@ -47,7 +47,7 @@ def locate_ids(
         byte, token = stream[at], ids[index]
         is_first, token = token >= STARTS_WORD, token % STARTS_WORD
         stop = at + (sizes[2 * token + is_first] if token < BOUNDARY_ID else token & KEY_SIZE_MASK)
-        stop += stop == at  # the boundary's id has no size in it
+        stop += stop == at  # a marker is one byte, though its id holds no size
         firsts[index], stops[index] = origins[at], origins[stop - 1] + 1
         if byte == _ADDED_CODE:
             firsts[index], stops[index], listed = added[listed + 1], added[listed + 2], listed + 3
@@ -55,7 +55,7 @@ def locate_ids(
         words[index], at = word, stop
 
 
-def settle_ids(
+def resolve_markers(
     ids: Ids,
     starts: Positions,
     added: Ids,
@@ -65,9 +65,10 @@ def settle_ids(
     stops: Ids,
     words: Ids,
 ) -> int:
-    """In place, with what `locate_ids` found, if anything. Gives the number of ids, or -1.
+    """Rewrites `ids`, `starts` and any arrays from `locate_ids` in place, and gives the id count.
 
-    A run of unknown bytes becomes one unknown token or, with `whole_words`, their word does.
+    A run of unknown bytes becomes one unknown token. With `whole_words`, their whole word does.
+    The count is -1 if there is unknown text and that is an error.
     """
     kept = listed = first = 0
     is_located = len(firsts) > 0

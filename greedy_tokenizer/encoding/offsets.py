@@ -26,16 +26,19 @@ class Trimmer:
 
     @cached_property
     def _margins_by_id(self) -> Ids:
-        """Rows of leading and trailing spaces, and of whether the text may have more."""
+        """Three rows: a token's leading and trailing spaces, and whether its text may have more."""
         definition = self._pipeline.definition
-        names = BackendModel(definition).names  # what the stock post-processor looks at
+        names = BackendModel(definition).names  # `tokenizers` counts the spaces in these
         margins = np.array(list(map(_margins, names + definition.tokens[len(names) :])), np.int32)
         margins = np.pad(margins, ((0, 0), (0, 1)))
         for tokens in self._pipeline.added_tokens:
             for text, (token_id, token) in tokens.items():
                 written, normalized = _margins(token.content), _margins(text)
                 may_grow = token.lstrip or token.rstrip or written != normalized
-                margins[token_id] = *map(min, written, normalized), may_grow
+                leading, trailing = map(min, written, normalized)
+                if token.lstrip and not (token.normalized and definition.normalizer):
+                    leading = 0  # the token before may have stripped this one's own spaces
+                margins[token_id] = leading, trailing, may_grow
         return margins.T.copy()
 
     def spans(

@@ -35,7 +35,7 @@ def _assign_words(
     word_starts: Ids,
     words: Ids,
 ) -> None:
-    """A loop for `Toolkit.loop`. `chars` has the place of each text in `codes`."""
+    """A loop for `Toolkit.loop`. Text `i` has the code points `codes[chars[i]:chars[i + 1]]`."""
     for text in range(len(starts) - 1):
         word, own = word_bounds[text], codes[chars[text] :]
         for token in range(starts[text], starts[text + 1]):
@@ -52,7 +52,7 @@ class SourceWords:
     def __init__(self, matching: Pipeline, toolkit: Toolkit) -> None:
         definition, self._toolkit = matching.definition, toolkit
         pipeline = Pipeline(replace(definition, pre_tokenizer=_word_steps(matching, definition)))
-        # Then counting the boundaries in the stream is enough.
+        # If matching stays inside these same words, the encoder has already numbered them.
         self.are_matched_in = pipeline.has_words and pipeline.splitters == matching.splitters
         self.are_matched_in &= pipeline.is_known and matching.is_known
         self._writer = writer_for(pipeline, toolkit)
@@ -69,5 +69,5 @@ class SourceWords:
 def _word_steps(matching: Pipeline, definition: Definition) -> list[dict[str, object]]:
     if definition.source_words is not None:
         return definition.source_words
-    # Without a source, a tokenizer that matches inside words has those.
+    # With no source to follow, words are those of its own pre-tokenizer, or else end at spaces.
     return definition.pre_tokenizer if matching.has_words else [split(SPACED_WORDS)]

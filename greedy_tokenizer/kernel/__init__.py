@@ -1,3 +1,1 @@
-"""Everything that numba compiles. It is imported on first use, and travels as a file of its own, so
-that a saved tokenizer also loads without numba.
-"""
+"""Everything that numba compiles. It is imported on first use, because numba is slow to start."""

@@ -44,7 +44,7 @@ class Compiled:
         return (self._entry or self._compile(arguments))(*arguments)
 
     def bound(self, first: tuple[Any, ...], *examples: Any) -> Callable[..., Any]:
-        """With its first arguments given, for others that are typed like the examples."""
+        """Like `partial`, and compiled at once. Later arguments must have the examples' types."""
         return partial(self._entry or self._compile(first + examples), *first)
 
     def _compile(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
@@ -54,7 +54,7 @@ class Compiled:
                 numba.typeof(b"" if isinstance(each, bytearray | memoryview) else each)
                 for each in arguments
             )
-            if not self._entry and not numba.config.BOUNDSCHECK:  # which the cache's key leaves out
+            if not self._entry and not numba.config.BOUNDSCHECK:  # cached code has no checks
                 with suppress(OSError, RuntimeError):  # the cache cannot be written
                     self._entry = self._through_cache(signature)
             self._entry = self._entry or self._dispatcher(False).compile(signature)

@@ -1,4 +1,4 @@
-"""What the kernel needs of the processor and numba's Python cannot say: hints and vectors."""
+"""Vector instructions and branch hints, which numba offers only through LLVM's own code."""
 
 from typing import Any
 

@@ -45,7 +45,7 @@ def _searchable(literals: dict[bytes, int]) -> tuple[Array, ...]:
 def _next_literal(
     base: Array, label: Array, values: Array, leads: Array, data: Array, start: int, stop: int
 ) -> tuple[int, int, int]:
-    """Its start, its stop and its value. Without one, both places are `stop`."""
+    """The next literal's start, stop and value. If there is none, `(stop, stop, 0)`."""
     for group in range(np.int64(start), np.int64(stop), WIDTH):
         bits = ~uint64(0)
         if group + WIDTH <= len(data):
@@ -139,7 +139,8 @@ def _cut_literals(
                     _kind_at(classes, masks, data, stop, unlearned) & _IS_WHITE
                 ):
                     stop = char_at(data, stop)[1]
-            # A token can start inside what an earlier one stripped. Then this piece goes back.
+            # A token can start in white space that an earlier one stripped. A dropped piece that
+            # stops before it starts then moves the position back.
             if start != done:
                 out[count] = piece_of(start, TEXT if start > done else DROPPED)
                 count += 1

@@ -150,7 +150,7 @@ def put_byte(
 def carry_over(
     tag: int, origins: Array, start: int, stop: int, out: Array, out_origins: Array, at: int
 ) -> int:
-    """Of a piece that is no text, only the origins of its two ends matter."""
+    """Copies an added token or a text's end as two dummy bytes: only their origins are read."""
     if tag == DROPPED:
         return at
     at = put_byte(0, origins, start, out, out_origins, at)

@@ -43,7 +43,8 @@ from .prepared_text import (
 
 _DONE, _NEEDS_ROOM, _NEEDS_CHARS, _NEEDS_CLUSTERS = range(4)
 _SLOTS, _POOL = 1 << 16, 1 << 20  # a memo starts anew when either runs short
-_CLUSTERS_AT_ONCE = 1024
+# The bytes of clusters to learn at once. A memo holds several such lists, so none evicts the last.
+_LISTED_BYTES = 1 << 13
 _HEADROOM = CHUNK * ROW_BYTES + SLACK  # what can be written between two looks at the room
 _APART_BYTES = len(APART.encode())
 
@@ -181,7 +182,7 @@ def _respell(
 ) -> tuple[int, int, tuple[int, int, int]]:
     """Why it stopped, how many clusters it listed in `unknown`, and the places to go on from."""
     at, written, room = uint64(first_byte), uint64(first_out), uint64(len(out) - _HEADROOM)
-    need, listed, resume = _DONE, 0, (first_piece, at, written)
+    need, listed, listed_bytes, resume = _DONE, 0, uint64(0), (first_piece, at, written)
     for index in range(first_piece, len(pieces)):
         stop, tag = stop_of(pieces[index]), pieces[index] & TAG_MASK
         last_at, last_written = at, written  # where a cluster would start
@@ -225,9 +226,12 @@ def _respell(
                 break
             entry = uint64(slots[_slot_of(slots, pool, data, last_at, end)])
             if not entry:
+                listed_bytes += end - last_at
+                if listed and listed_bytes > _LISTED_BYTES:
+                    need = _NEEDS_CLUSTERS
+                    break
                 resume = resume if listed else (index, last_at, last_written)
                 unknown[listed, 0], unknown[listed, 1], listed = last_at, end, listed + 1
-                need = _NEEDS_CLUSTERS if listed == len(unknown) else _DONE
             else:
                 size, pair = uint64(pool[entry + uint64(1)]), entry + uint64(2) + end - last_at
                 if last_written + size > room:
@@ -264,7 +268,7 @@ class Respeller:
         out, out_origins = text.with_room(2 * len(text.data) + _HEADROOM)
         out_pieces, places = np.empty(len(text.pieces), np.int64), (0, 0, 0)
         tables, memo = (table.row_numbers, table.rows, table.ascii_bytes), self._memos[has_origins]
-        unknown = np.empty((_CLUSTERS_AT_ONCE, 2), np.int64)
+        unknown = np.empty((min(len(text.data), _LISTED_BYTES), 2), np.int64)
         while True:
             need, listed, places = _respell(
                 *tables,
@@ -307,7 +311,7 @@ class Respeller:
         with storing:
             if size >= _POOL:  # too large to keep after this call
                 memo = _ClusterMemo(size + 1)
-            elif memo.entries > _SLOTS // 2 or memo.filled + size > _POOL:
+            elif memo.entries + len(clusters) >= _SLOTS // 2 or memo.filled + size > _POOL:
                 memo = self._memos[has_origins] = _ClusterMemo()
             memo.filled = store(memo.slots, memo.pool, memo.filled)
             memo.entries += len(clusters)

@@ -71,7 +71,7 @@ def _insert(
 
 
 class Inserter:
-    """A `Prefix` that is never wanted is the text that replaces matches."""
+    """Adds a prefix or, if neither of its conditions is set, puts its text in place of matches."""
 
     def __init__(self, rule: Prefix) -> None:
         self._rule = rule
@@ -99,9 +99,10 @@ def _write_stream(
     out_origins: Array,
     added: Array,
 ) -> tuple[int, int]:
-    """The number of bytes, and of the numbers in `added`."""
+    """Gives how many bytes it wrote to `out`, and how many numbers to `added`."""
     start, written, listed = uint64(0), uint64(0), 0
-    # Words and the spaces between them take turns unpredictably, so both go the same short way.
+    # Words and dropped spaces alternate unpredictably. To spare a branch, both are copied, and
+    # `written` then moves on only for a word.
     short = uint64(0 if marks_last else min(CHUNK, max_chars))
     for piece in pieces:
         stop, tag = stop_of(piece), piece & TAG_MASK
@@ -121,7 +122,7 @@ def _write_stream(
                 for at in range(start, stop):
                     chars -= is_tail(data[at])
             last = stop - uint64(1)
-            if chars > max_chars:  # a mark is unknown, as such a word is to WordPiece
+            if chars > max_chars:  # WordPiece makes such a word unknown, and a lone `MARK` is
                 written = put_byte(_MARK_BYTE, origins, last, out, out_origins, written)
             else:
                 if marks_last:

@@ -29,7 +29,7 @@ _LEAF_BASE = ROOT + 1  # shared by all leaves, and by no node that has children
 _NO_LABEL = 0xC0  # in no UTF-8 text
 NO_KEY = END_ID - 1
 _SEARCH_WINDOW = 512  # how far back to look for free slots: further is denser, and slower
-_LONE_WINDOW = 16  # the same after a lone child: slots that not even it could use are of little use
+_LONE_WINDOW = 16  # the same after an only child: slots that it could not use hardly ever fit
 _TOKEN, _PREVIOUS, _COUNT = range(3)
 
 

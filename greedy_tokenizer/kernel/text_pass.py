@@ -44,7 +44,7 @@ def _number_chars(data: bytes, prefix: int, origins: Array) -> None:
 
 
 def numbered_chars(data: bytes | memoryview, prefix: int = 0) -> Ids:
-    """For each byte, its character in its text. The bytes of a prefix count as the first."""
+    """For each byte, the position of its character in its text. A prefix is at position 0."""
     _number_chars(data, prefix, origins := np.empty(len(data), np.int32))
     return origins
 
@@ -93,7 +93,8 @@ class TextPass:
             *([LiteralCutter(late)] if late else []),
             *_stages_of(steps),
         ]
-        # Words can be counted only by their boundaries. Where only ids are wanted, less will do.
+        # Numbering the words takes a boundary that gives an id. When only tokens are wanted, a
+        # quiet boundary is cheaper, and a prefix that no token continues into needs none at all.
         lead = cheaper = BOUNDARY * pipeline.has_words + prefix
         lexicon = lexicon_of(pipeline.definition)
         if prefix and lexicon.only_starts_tokens(prefix):

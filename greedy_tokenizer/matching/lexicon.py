@@ -1,7 +1,12 @@
 """The tokens that matching can give, and the stream of bytes that they are matched in.
 
 A matcher knows nothing but "longest key first". Everything else is written into its input with
-bytes that UTF-8 never uses, and comes back as ids above the largest vocabulary.
+*markers*, bytes that UTF-8 never uses, and comes back as ids above the largest vocabulary:
+
+    texts     "hi you<s>"                            "ok"
+    stream    BOUNDARY hi BOUNDARY you ADDED END     BOUNDARY ok END END
+
+A *key* is a string of bytes that the matcher looks for: a token, a marker, or unknown text.
 """
 
 import re
@@ -29,9 +34,10 @@ MARK = b"\xfb"  # comes before a word's last character, where tokens end in `</w
 
 END_ID = -1
 BOUNDARY_ID, ADDED_ID = MAX_TOKENS, MAX_TOKENS + 1
-# The size of the key is added to these. A run of unknown bytes is one token, but not so of pieces.
+# The ids of unknown text, to which its size in bytes is added. Several `UNKNOWN_ID` in a row become
+# one unknown token. `UNKNOWN_PIECE_ID`, for a word's last character, is always a token of its own.
 UNKNOWN_ID, UNKNOWN_PIECE_ID, KEY_SIZE_MASK = MAX_TOKENS + 8, MAX_TOKENS + 16, 7
-# A flag on the ids of keys that begin with the boundary, where tokens differ by their place (`##`).
+# A flag on the id of a word's first token, in vocabularies that tell `ing` from `##ing`.
 STARTS_WORD = 2 * MAX_TOKENS
 
 _NOT_IN_UTF8 = re.compile(rb"[\xc0\xc1\xf5-\xff]")
@@ -39,7 +45,7 @@ TAIL_BYTES = bytes(range(0x80, 0xC0))
 
 
 def bounds_of(sizes: Iterable[int]) -> Positions:
-    """Where things of these sizes start, and where the last one stops."""
+    """The offsets of things of these sizes, laid end to end: `[2, 3]` gives `[0, 2, 5]`."""
     return np.fromiter(accumulate(sizes, initial=0), np.int64)
 
 
@@ -94,7 +100,8 @@ class Lexicon:
 
     def _unknown_keys(self) -> dict[bytes, int]:
         keys = [bytes([byte]) for byte in range(256)]
-        # Where no token holds part of a character, this spares matchers from backing up in one.
+        # If tokens are whole characters, keys for the first two bytes of unknown ones are safe, and
+        # spare the kernel its slow step when a character turns out to be unknown.
         if not self.in_bytes and TAIL_BYTES[:1] not in self.winners:
             keys += [bytes([lead, tail]) for lead in range(0xC2, 0xF5) for tail in TAIL_BYTES]
         return {key: UNKNOWN_ID + len(key) for key in keys}
@@ -102,7 +109,7 @@ class Lexicon:
     def _suffix_keys(self, tokens: dict[bytes, int]) -> dict[bytes, int]:
         affix = self.words.affix.encode()
         inner = {data: token_id for data, token_id in tokens.items() if not data.endswith(affix)}
-        # An inner token must not stand in for a last character that has no token.
+        # Without `a</w>`, a word's last `a` is unknown, even though the token `a` exists.
         keys = {
             MARK + data: UNKNOWN_PIECE_ID + 1 + len(data)
             for data in inner
@@ -115,10 +122,11 @@ class Lexicon:
         return keys | inner | {MARK: BOUNDARY_ID}
 
     def _last_unit(self, data: bytes) -> int:
+        """Where the last character starts or, in a vocabulary of bytes, the last byte."""
         return len(data if self.in_bytes else data.rstrip(TAIL_BYTES)) - 1
 
     def starts_token(self, data: bytes) -> bool:
-        """Whether its first character is a key that is not unknown."""
+        """Whether `data` starts with a character, or a marker, that is known by itself."""
         ids = (self.keys.get(data[:size], UNKNOWN_ID) for size in range(1, 5))
         return any(not UNKNOWN_ID <= token_id < STARTS_WORD for token_id in ids)
 

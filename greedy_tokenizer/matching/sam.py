@@ -1,10 +1,9 @@
 """Longest-match-first on `general-sam`."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from operator import itemgetter
 
 import numpy as np
+from general_sam import GeneralSam, GreedyTokenizer, build_trie_from_bytes
 
 from ..support.threads import fork_safe_lock
 from .lexicon import Ids
@@ -16,16 +15,15 @@ _matching = fork_safe_lock()  # general-sam releases the GIL, but fails if two t
 
 
 def sam_or_search(keys: dict[bytes, int]) -> Matcher:
-    """Remote code may have to do without general-sam."""
+    """Very long keys would take general-sam gigabytes, so they get the binary search."""
     is_small = sum(len(key) * (len(key) + 10) for key in keys) <= _MAX_SAM_COST
-    return SamMatcher(keys) if is_small and find_spec("general_sam") else Matcher(keys)
+    return SamMatcher(keys) if is_small else Matcher(keys)
 
 
 class SamMatcher(Matcher):
     def __init__(self, keys: dict[bytes, int]) -> None:
-        sam = import_module("general_sam")
-        trie, nodes = sam.build_trie_from_bytes(list(keys))
-        self._sam = sam.GreedyTokenizer.from_sam_and_trie(sam.GeneralSam.from_trie(trie), trie)
+        trie, nodes = build_trie_from_bytes(list(keys))
+        self._sam = GreedyTokenizer.from_sam_and_trie(GeneralSam.from_trie(trie), trie)
         self._id_of_node = np.zeros(trie.num_of_nodes(), np.int32)
         self._id_of_node[nodes] = list(keys.values())
 

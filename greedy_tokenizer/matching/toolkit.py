@@ -20,7 +20,7 @@ Finder = Callable[[bytes], Any]  # true if the bytes hold any of some needles
 class Toolkit:
     matcher: Callable[[dict[bytes, int]], Matcher]
     finder: Callable[[list[bytes]], Finder]
-    # Makes a function that loops over arrays ready to run.
+    # Compiles a function that loops over arrays, if this toolkit has a compiler.
     loop: Callable[[Callable[..., Any]], Callable[..., Any]]
     # Gives `objects[keys]`, as lists of some lengths.
     rows_of: Callable[[NDArray[np.object_], Ids, Positions], list[list[Any]]]

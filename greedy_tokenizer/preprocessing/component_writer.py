@@ -1,6 +1,7 @@
-"""Writes the stream with the stock components: for the slow class, and for unknown pipelines.
+"""Writes the stream with the normalizers and pre-tokenizers of `tokenizers`.
 
-A stock tokenizer whose model knows no token gives each word whole, as text that it does not know.
+This serves the slow class, and pipelines that the kernel cannot run. To get at the words, it builds
+a tokenizer whose model has no tokens: each word then comes back whole, as one unknown token.
 """
 
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The regexes in real use that the kernel runs. Any other goes to the stock component.
+"""The regexes in real use that the kernel runs. Any other is left to `tokenizers`.
 
 Tests hold each of them against `tokenizers`. All of them look only a few characters past a word,
 and none counts across the end of a run of letters, which is where `safe_cuts` cuts long texts.

@@ -25,7 +25,7 @@ class Stream(NamedTuple):
 
 
 class Writer(Protocol):
-    """Runs a pipeline: the kernel's text pass, or the stock components."""
+    """Runs a pipeline: with the kernel's text pass, or with the components of `tokenizers`."""
 
     def write(self, joined: Any, split_special_tokens: bool, origins: bool) -> Stream:
         """`joined` has the texts as UTF-8, with `END` after each and once more after the last."""
@@ -75,7 +75,10 @@ class Pipeline:
 
     @cached_property
     def triggers(self) -> list[str] | None:
-        """A text without any of these needs only its prefixes. None: every text needs more."""
+        """The strings that make some step act. A text without any needs only its prefixes.
+
+        None if the steps act on all text, as lowercasing does.
+        """
         triggers = list(self.literals)
         for step in self._steps:
             if isinstance(step, Respell):

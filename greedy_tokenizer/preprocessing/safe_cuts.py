@@ -1,8 +1,9 @@
 """Finds *safe cuts*: places where a long text can be cut, and its parts encoded apart.
 
 With the tokens `a`, `ab` and `c`, the text `abc` can be cut after `ab`, as no token has a `c` after
-a `b`. The steps before matching must not reach across the cut either. That is shown by trying it on
-the text around it, which is proof as long as no step can look further than that text.
+a `b`. The steps before matching must not reach across the cut either. So the text around the cut is
+prepared both whole and in two parts, and the streams must be equal. That proves the cut safe as
+long as no step can look further than the text that was tried.
 """
 
 import re
@@ -117,10 +118,11 @@ class SafeCuts:
         return self._keeps_apart(before, after)
 
     def _sees_enough(self, left: str, right: str) -> bool:
-        """Whether, before and after each normalizer, nothing further away can matter here.
+        """Whether text beyond `left` and `right` cannot matter, before or after any normalizer.
 
-        It could through a literal, as in `----`, where each `--` depends on all before it, through
-        deleted text, and through white space, which added tokens and patterns look across.
+        It could in three ways. A literal may be near: in `----`, each `--` depends on all before
+        it. A normalizer may delete most of what was tried. Or one side may be all white space,
+        which added tokens and patterns look across.
         """
         lead_in = LEAD_IN
         for normalize in [str, *self._normalizers]:

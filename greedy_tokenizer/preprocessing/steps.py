@@ -4,7 +4,7 @@ T5's `Precompiled`, `WhitespaceSplit` and `Metaspace` become:
 
     Respell([Precompiled])    SplitWords(r"\\S+", drops=True)    Prefix("▁")
 
-Each reader gives None for what it does not know, and the stock components run such a pipeline.
+Each reader gives None for a step that it does not know. `ComponentWriter` runs such a pipeline.
 """
 
 from collections.abc import Callable
@@ -21,7 +21,7 @@ Search = str | tuple[str, ...]  # a known pattern, or literal strings of which t
 
 
 class Respell(NamedTuple):
-    """Stock normalizers that go character by character, and so make one table."""
+    """Normalizers that go character by character, and so can be run as one table."""
 
     steps: list[Step]
 
@@ -32,10 +32,12 @@ class Substitute(NamedTuple):
 
 
 class Prefix(NamedTuple):
+    """Goes before each piece of text, depending on whether that already starts with it."""
+
     text: bytes
     if_missing: bool = True
     if_present: bool = False
-    first_only: bool = False
+    first_only: bool = False  # not after an added token, nor before later words
 
     def add_to(self, data: bytes) -> bytes:
         text, if_missing, if_present, _ = self
@@ -44,7 +46,7 @@ class Prefix(NamedTuple):
 
 
 class SplitWords(NamedTuple):
-    """Each match is a word. So is the text between two matches, unless it `drops`."""
+    """Each match is a word. So is the text between two matches, or with `drops` it is deleted."""
 
     search: Search
     drops: bool = False

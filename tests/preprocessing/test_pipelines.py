@@ -10,17 +10,19 @@ import real
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from reference import BYTE_TOKENS, randomness
-from tokenizers import AddedToken, Regex, normalizers, pre_tokenizers
+from tokenizers import AddedToken, Regex, normalizers, pre_tokenizers, processors
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
 from greedy_tokenizer.kernel.text_pass import TextPass
+from greedy_tokenizer.preprocessing.char_table import APART, CharTable
+from greedy_tokenizer.preprocessing.pattern_machine import Machine
 from greedy_tokenizer.preprocessing.patterns import GPT2_WORDS, KNOWN_PATTERNS
 
 # Marks of several classes, what joins graphemes, what normalizers delete, and kinds of space.
 AWKWARD = (
     "\u0301\u0323\u0345\u05b0\u093c\u094d\u0e48\u3099\U0001d165\U0001d16d\u200d\ufe0f\u0600"
     "\u1100\u1161\u11a8가각か\uff76\uff9eकष\u0958\U0001f1e6\U0001f469\U0001f3fb\u2764\U00020000"
-    "\0\1\x1c\x7f\xad\u200b\ufeff\ufffd\r\n\t\x85\xa0\u2003\u3000İßΣﬃ㍿ﷺ½™éÅ,.'_1你▁\U0010ffff"
+    "\0\1\x1c\x7f\xad\u200b\ufeff\ufffd\r\n\t\x85\xa0\u2003\u3000İßΣﬃ㍿ﷺ½™éÅ,.'_1你▁\U000e0fff"
 )
 PARTS = [*AWKWARD, *"aeB  " * 6, "\r\n", "'s", "<x>", "<y>", "hi"]
 # Tokens of two characters show where words were split, and byte tokens show all the rest.
@@ -140,6 +142,60 @@ def test_real_pipelines_in_many_scripts(name):
     texts = ["".join(rng.choices(chars, k=5)) for _ in range(5000)]
     long_ones = ["x" * 100, "x" * 101, "é" * 101, "a" + "\u0301" * 999, "각ﷺ" * 500]
     assert_as_the_backend(mock, [*texts, *long_ones, *real.samples()])
+
+
+@pytest.mark.parametrize("pattern", sorted(KNOWN_PATTERNS)[::5], ids=lambda text: ascii(text[:30]))
+def test_long_texts_whose_lanes_guess_wrong(pattern):
+    rng, splitter = random.Random(0), pre_tokenizers.Split(Regex(pattern), "isolated")
+    parts = [*PARTS, *(char * size for char in "1 \nA你" for size in (7, 300, 1100))]
+    texts = ["".join(rng.choices(parts, k=150)) for _ in range(3)]
+    assert_as_the_backend(with_steps([], [splitter]), texts)
+
+
+def test_every_class_of_character_fits_the_machines():
+    chars = "".join(map(chr, [*range(0x80, 0x3100), *range(0x4E00, 0x4E10), 0xFFFF, 0x1F600]))
+    for pattern in KNOWN_PATTERNS:
+        machine = Machine(pattern)
+        machine.classes.learn(chars)
+        assert machine.tables.backward.max() < len(machine.tables.backward) // 256
+
+
+def test_only_the_characters_of_a_text_are_asked_about(monkeypatch):
+    """Whole pages of Unicode took a thousand times as long, and so did marks one by one."""
+    mock, asked = with_steps([normalizers.BertNormalizer(), normalizers.NFC()], []), []
+    mock(["warm", "up"])
+    normalized = CharTable.normalized
+    monkeypatch.setattr(
+        CharTable,
+        "normalized",
+        lambda table, texts: asked.append(texts) or normalized(table, texts),
+    )
+    rng, marks = random.Random(0), [*map(chr, range(0x300, 0x370))]
+    scattered = "".join(map(chr, range(0x10000, 0x110000, 0x400)))
+    texts = [scattered, "".join("a" + "".join(rng.choices(marks, k=4)) for _ in range(1000))]
+    assert_as_the_backend(mock, texts)
+    assert 1024 < sum(map(len, asked)) < 3000
+    assert len(asked) < 10
+
+
+@pytest.mark.parametrize("step", [normalizers.NFC(), normalizers.BertNormalizer(), "t5"])
+def test_many_clusters_and_huge_ones(step):
+    rng, marks = random.Random(0), [*AWKWARD[:13], "\1", APART]
+    many = "".join(rng.choice("aé") + "".join(rng.choices(marks, k=4)) for _ in range(3000))
+    texts = ["\1\1" + many, "e" + "\U0001d165" * 90_000 + many[:99]]
+    assert_as_the_backend(with_steps([step], []), texts)
+
+
+def test_offsets_of_a_token_whose_space_another_has_stripped():
+    tokenizer = GreedyTokenizerFast(vocab=[*BYTE_TOKENS, "<s>", "</s>"])
+    tokenizer.backend_tokenizer.post_processor = processors.RobertaProcessing(
+        ("</s>", 257), ("<s>", 256)
+    )
+    early = partial(AddedToken, normalized=False)
+    tokenizer.add_tokens([early("XY", rstrip=True), early(" X", lstrip=True)])
+    for text in "XY X", "a  X":
+        expected = tokenizer.backend_tokenizer.encode(text).offsets
+        assert tokenizer(text, return_offsets_mapping=True).offset_mapping == expected
 
 
 def test_what_is_remembered_of_clusters_stays_bounded():
