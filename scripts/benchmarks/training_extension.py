@@ -62,7 +62,7 @@ def with_bpe_tokens(base: Any, candidates: list[bytes]) -> tuple[Any, Any]:
     vocabulary = definition.vocabulary
     is_byte_level = vocabulary.spelling == "byte-level"
     names = [
-        to_byte_level(t.encode()) if is_byte_level else t.replace(" ", definition._space)
+        to_byte_level(t.encode()) if is_byte_level else t.replace(" ", definition.space)
         for t in new
     ]
     longer = replace(vocabulary, tokens=(*vocabulary.tokens, *names))

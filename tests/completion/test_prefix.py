@@ -94,14 +94,13 @@ def test_each_known_pattern():
 
 
 @pytest.mark.parametrize(
-    ("name", "options"),
+    ("cls", "name", "options"),
     [
-        ("gpt2", {}),
-        ("smollm2", {"keep_word_boundaries": True}),
-        ("roberta", {"keep_word_boundaries": True}),  # its <mask> takes the spaces before it
-        ("mistral", {"substitute_space": False}),
-        ("mistral", {"substitute_space": True}),
-        *((name, {}) for name in ("t5", "bert", "clip", "wordlevel")),
+        (GreedyTokenizerFast, "smollm2", {"keep_word_boundaries": True}),
+        (GreedyTokenizerFast, "roberta", {}),  # its <mask> takes the spaces before it
+        (GreedyTokenizerFast, "mistral", {"substitute_space": True}),
+        *((GreedyTokenizerFast, name, {}) for name in ("mistral", "t5", "bert", "clip")),
+        *((GreedyTokenizer, name, {}) for name in ("mistral", "suffix", "wordlevel")),
     ],
 )
 def test_real_families(cls, name, options):

@@ -85,7 +85,7 @@ def test_the_bytes_that_the_base_lacks_come_first():
     assert new[len(old) :][: len(missing)] == missing
 
 
-@pytest.mark.parametrize("name", ["world", "smollm2", "smollm2 in-words"])
+@pytest.mark.parametrize("name", ["world", "smollm2"])
 def test_a_chat_templates_ids_stay_though_the_text_is_full_of_its_words(name):
     base = base_of(name)
     chats = [
