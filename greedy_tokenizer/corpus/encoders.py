@@ -2,7 +2,7 @@
 
 import re
 from itertools import chain, islice
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,9 +14,15 @@ from .formats.text import crlf_positions
 _CUT_MARGIN = 1 << 17  # bytes; more than a safe cut needs to see on either side
 
 
+class Encoded(NamedTuple):
+    ids: np.ndarray
+    lengths: np.ndarray  # of each text, in ids
+    unknown: int = 0  # how many ids are the unknown token; only counted for a greedy tokenizer
+
+
 class BatchEncoder(Protocol):
-    def encode(self, batch: Batch) -> tuple[list[np.ndarray], np.ndarray, int]:
-        """The ids in parts, how many each text has, and how many are unknown."""
+    def encode(self, batch: Batch) -> Encoded:
+        ...
 
     def safe_cut_in(self, block: memoryview) -> int | None:
         """A position near the end where a text file can be parted without changing its ids."""
@@ -31,28 +37,25 @@ class GreedyEncoder:
         self.dtype = np.dtype("<u2" if len(tokenizer) <= 1 << 16 else "<i4")
         tokenizer.encode_arrays(["", ""])  # builds the tables once, and not in each thread
 
-    def encode(self, batch: Batch) -> tuple[list[np.ndarray], np.ndarray, int]:
+    def encode(self, batch: Batch) -> Encoded:
         if not len(batch.texts):
-            return [], np.empty(0, np.int32), 0
+            return Encoded(np.empty(0, self.dtype), np.empty(0, np.int32))
         engine = self.tokenizer.engine
         ending = [] if batch.goes_on or self.eos_id is None else [self.eos_id]
-        parts: list[np.ndarray] = []
-        rest, starts = encode_texts(
+        ids, starts = encode_texts(
             engine,
             batch.texts,
             self.split_special_tokens,
             after=ending,
             continues=batch.continues,
-            sink=parts.append,
             threads=1,
             dtype=self.dtype,
         )
-        parts.append(rest)
         unknown = 0
         if (unknown_id := engine.definition.unknown_id) is not None:
-            unknown = sum(int(np.count_nonzero(ids == unknown_id)) for ids in parts)
+            unknown = int(np.count_nonzero(ids == unknown_id))
             unknown -= len(batch.texts) * (ending == [unknown_id])  # GPT-2 has one token for both
-        return parts, np.diff(starts), unknown
+        return Encoded(ids, np.diff(starts).astype(np.int32), unknown)
 
     def safe_cut_in(self, block: memoryview) -> int | None:
         if (encoder := self.tokenizer.engine.encoder) is None:
@@ -91,10 +94,10 @@ class OtherEncoder:
             return [self._ids([self._LEAD_IN + texts[0]])[0][self._lead_in_size :]]
         return self._tokenizer(texts, verbose=False, **self._options)["input_ids"] if texts else []
 
-    def encode(self, batch: Batch) -> tuple[list[np.ndarray], np.ndarray, int]:
+    def encode(self, batch: Batch) -> Encoded:
         rows = self._ids(batch.texts.strings(), batch.continues)
         ids = np.fromiter(chain.from_iterable(rows), np.int32)
-        return [ids], np.fromiter(map(len, rows), np.int32), 0
+        return Encoded(ids, np.fromiter(map(len, rows), np.int32))
 
     def safe_cut_in(self, block: memoryview) -> int | None:
         tail, size = str(block[-_CUT_MARGIN:], "utf-8", "surrogateescape"), self._CONTEXT

@@ -10,7 +10,7 @@ import numpy as np
 _MAGIC, _VERSION = b"MMIDIDX\0\0", 1
 _HEADER = struct.Struct("<9sQBQQ")  # magic, version, type code, sequences, document boundaries
 _TYPE_CODES = {"|u1": 1, "|i1": 2, "<i2": 3, "<i4": 4, "<i8": 5, "<u2": 8}
-_STEP = 1 << 18
+_STEP = 1 << 16
 
 
 def write_index(file: BinaryIO, lengths_path: Path, count: int, dtype: np.dtype) -> None:
@@ -25,9 +25,11 @@ def write_index(file: BinaryIO, lengths_path: Path, count: int, dtype: np.dtype)
         file.write(lengths.data)
     offset = 0
     for lengths in steps():
-        ends = offset + np.cumsum(lengths, dtype="<i8") * dtype.itemsize
-        file.write(np.append(offset, ends[:-1]).astype("<i8").data)
-        offset = int(ends[-1])
+        bounds = np.empty(len(lengths) + 1, "<i8")
+        bounds[0] = offset
+        np.multiply(lengths, dtype.itemsize, out=bounds[1:], dtype=np.int64)
+        file.write(bounds.cumsum(out=bounds)[:-1].data)
+        offset = int(bounds[-1])
     for first in range(0, count + 1, _STEP):
         file.write(np.arange(first, min(first + _STEP, count + 1), dtype="<i8").data)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..support.threads import Submit, thread_count, work_in_order
 from .documents import SkippedRows, read_span
-from .encoders import BatchEncoder
+from .encoders import BatchEncoder, Encoded
 from .formats.base import Batch, Reading, Span
 
 # Small enough that a shard's ids can wait in memory for their turn, and are written only once.
@@ -85,7 +85,7 @@ def encode_shard(
     reading = Reading(recipe.column, encoder.safe_cut_in, recipe.skip_bad_rows)
     totals, carried = Totals(), 0  # `carried` counts the ids so far of a document that goes on
 
-    def encode(job: tuple[str, Batch]) -> tuple[list[np.ndarray], np.ndarray, int]:
+    def encode(job: tuple[str, Batch]) -> Encoded:
         if watch and watch.stop.is_set():
             raise CancelledError
         path, batch = job
@@ -94,17 +94,16 @@ def encode_shard(
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
 
-    def write(job: tuple[str, Batch], encoded: tuple[list[np.ndarray], np.ndarray, int]) -> None:
+    def write(job: tuple[str, Batch], encoded: Encoded) -> None:
         nonlocal totals, carried
-        (path, batch), (parts, lengths, unknown) = job, encoded
+        (path, batch), (ids, lengths, unknown) = job, encoded
         if batch.continues or batch.goes_on:
             if (carried := carried + int(lengths[0])) > _MAX_LENGTH:
                 raise ValueError(f"{path}: a document has more than {_MAX_LENGTH:,} tokens")
             lengths, carried = (lengths[:0], carried) if batch.goes_on else (np.array([carried]), 0)
-        for ids in parts:
-            write_ids(ids)
+        write_ids(ids)
         write_lengths(lengths.astype("<i4", copy=False))
-        totals = totals.plus(Totals(len(lengths), sum(map(len, parts)), batch.texts.size, unknown))
+        totals = totals.plus(Totals(len(lengths), len(ids), batch.texts.size, unknown))
         if watch:
             watch.advance(batch.size)
 

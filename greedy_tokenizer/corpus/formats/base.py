@@ -8,8 +8,8 @@ import numpy as np
 from ...encoding.batch import TextBatch
 from ...matching.lexicon import bounds_of
 
-BATCH_BYTES = 1 << 21
-BATCH_ROWS = 1 << 14  # also bounds a table whose texts repeat, and so take little room on disk
+BATCH_BYTES = 1 << 20  # enough to outweigh the work in Python, and little enough for the cache
+BATCH_ROWS = 1 << 15  # also bounds a table whose texts repeat, and so take little room on disk
 MAX_DOCUMENT = 1 << 30
 TOO_LARGE = f"a document is over the limit of {MAX_DOCUMENT:,} bytes"
 

@@ -1,4 +1,4 @@
-"""Reads a span of a file in pieces of a few megabytes, each ending where its format allows."""
+"""Reads a span of a file in pieces of about a megabyte, each ending where its format allows."""
 
 import re
 from codecs import BOM_UTF8

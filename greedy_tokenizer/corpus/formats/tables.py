@@ -34,9 +34,9 @@ def _in_batch_sizes(arrays: Iterable[pa.Array]) -> Iterator[pa.ChunkedArray]:
             held, rows, size = [], 0, 0
         step = _rows_for_a_batch(len(array), total := array.nbytes)
         for start in range(0, len(array), step):
-            held.append(part := array.slice(start, step))
+            held.append(part := array if step > len(array) else array.slice(start, step))
             rows, size = rows + len(part), size + total * len(part) // len(array)
-            if size >= base.BATCH_BYTES // 4 or rows >= base.BATCH_ROWS:
+            if size >= base.BATCH_BYTES // 2 or rows >= base.BATCH_ROWS:
                 yield pa.chunked_array(held)
                 held, rows, size = [], 0, 0
     if held:
