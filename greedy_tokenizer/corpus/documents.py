@@ -1,5 +1,6 @@
 """Streams the documents of INPUT... as batches of UTF-8. It needs no tokenizer."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -49,7 +50,7 @@ def read_documents(
     A long text file comes as several texts, parted at line ends where it has any. Skipped rows are
     reported on standard error, after the last batch.
     """
-    spans = find_spans(inputs, column, lines, format, 1 << 40)
+    spans = find_spans(inputs, column, lines, format)
     reading = Reading(column, _between_lines_or_characters, skip_bad_rows)
 
     def batches() -> Iterator[Batch]:
@@ -67,7 +68,7 @@ def _between_lines_or_characters(block: memoryview) -> int | None:
 
 
 def find_spans(
-    inputs: Sequence[str], column: str, lines: bool, format: str | None, size: int
+    inputs: Sequence[str], column: str, lines: bool, format: str | None, size: int = sys.maxsize
 ) -> list[Span]:
     """The inputs in parts that can be read apart, of about `size` bytes where a format allows."""
     asked = None if format is None else format_called(format)

@@ -21,8 +21,7 @@ class Encoded(NamedTuple):
 
 
 class BatchEncoder(Protocol):
-    def encode(self, batch: Batch) -> Encoded:
-        ...
+    def encode(self, batch: Batch) -> Encoded: ...
 
     def safe_cut_in(self, block: memoryview) -> int | None:
         """A position near the end where a text file can be parted without changing its ids."""
@@ -86,6 +85,10 @@ class OtherEncoder:
         self._options = {"add_special_tokens": False, "return_attention_mask": False}
         if hasattr(tokenizer, "split_special_tokens"):
             self._options["split_special_tokens"] = split_special_tokens
+        elif not split_special_tokens:
+            raise ValueError(
+                "this tokenizer never reads special tokens from text. Leave out --parse-special-tokens."
+            )
         # The first call also settles the backend's options, which threads could not do together.
         self._lead_in_size = len(self._ids([self._LEAD_IN])[0])
 

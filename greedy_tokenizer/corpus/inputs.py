@@ -41,7 +41,7 @@ def _search(name: str, any_ending: bool) -> list[Path]:
     if not matches:
         raise FileNotFoundError(f"no file or folder matches {name}")
     found: list[Path] = []
-    named: set[Path] = set()  # `*.md` asks for its files as if by name, but `*` does not
+    named: set[Path] = set()  # the matches of `*.md` count as named, but not those of `*`
     for match in map(Path, matches):
         if match.is_dir():
             found += sorted(path for _, files in _walk(match) for path in files)
@@ -70,7 +70,7 @@ def _search(name: str, any_ending: bool) -> list[Path]:
 
 
 def _matches(pattern: str) -> Iterator[str]:
-    """As `glob` finds them, but its `**` would go round and round through links."""
+    """The paths that match. `**` is expanded here, as `glob` would follow a cycle of links."""
     parts = Path(pattern).parts
     if "**" not in parts:
         for match in glob.glob(pattern):
@@ -87,7 +87,10 @@ def _matches(pattern: str) -> Iterator[str]:
 
 
 def _walk(top: Path) -> Iterator[tuple[Path, list[Path]]]:
-    """Each folder once, with its files and hidden folders. Links to folders come last."""
+    """Each folder once, with its files. Hidden folders are listed as files, and not entered.
+
+    Links to folders come last, so that a folder is found under its own name if it can be.
+    """
     waiting, seen = deque([top]), {*top.resolve().parents}
     while waiting:
         folder = waiting.popleft()
@@ -115,7 +118,7 @@ def _without_bookkeeping(paths: list[Path]) -> list[Path]:
 
     @cache
     def saved_tokenizer(folder: Path) -> set[str]:
-        """Such as `train` writes."""
+        """The files of a tokenizer that is saved in the folder, as `train` may have done."""
         return replaced_names(folder) if (folder / CONFIG_FILE).is_file() else set()
 
     def is_data(path: Path) -> bool:
@@ -133,7 +136,7 @@ def _without_bookkeeping(paths: list[Path]) -> list[Path]:
 
 
 def _each_once(paths: list[Path]) -> list[Path]:
-    """A file keeps the place of its own name, if that is among them, and not that of a link."""
+    """Of several paths to one file, keeps the one that goes through the fewest links."""
     ways: dict[tuple[int, ...], list[Path]] = {}
     for path in paths:
         if not path.is_file():

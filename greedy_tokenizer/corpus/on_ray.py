@@ -23,7 +23,7 @@ def connected(address: str, workers: int) -> Iterator[None]:
     options = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address == "local":
         os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-        # On any system, this makes it listen on loopback only.
+        # Despite its name, this makes Ray listen on loopback only, on any system.
         os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
         # Even with the dashboard and usage reports off, Ray starts the dashboard's process, and
         # that asks the cloud providers' metadata services where it runs. No option stops it.

@@ -65,7 +65,7 @@ class Output:
         return json.loads(self._record.read_text()) if self._record.exists() else None
 
     def start(self, job: str, force: bool, skip_bad_rows: bool) -> bool:
-        """Resume `job` if it is the one that was interrupted. Tells if other work was dropped."""
+        """Resumes if `job` is the one that was interrupted. True if earlier work was dropped."""
         self._job = job
         record = self._read_record()
         resumes = record is not None and record["job"] == job

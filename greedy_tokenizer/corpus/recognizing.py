@@ -63,7 +63,7 @@ def recognize(path: Path, head: bytes, column: str, lines: bool, asked: Format |
     if format.signatures or asked in (TEXT, LINES):
         return format
     is_plain = format in (TEXT, LINES)
-    if _is_binary(head if is_plain else head[:4]):  # the others begin with syntax
+    if _is_binary(head if is_plain else head[:4]):  # JSON and CSV may hold any bytes later
         raise ValueError(
             "it is full of zero bytes, like UTF-16 or a binary file. Save the text as UTF-8, "
             "or pass --format text if those bytes are meant."
@@ -85,7 +85,7 @@ def recognize(path: Path, head: bytes, column: str, lines: bool, asked: Format |
 
 
 def _is_binary(start: bytes) -> bool:
-    """A stray zero byte does not make it so."""
+    """Text may have a stray zero byte, so many control characters are needed too."""
     return b"\0" in start and len(start.translate(None, _CONTROLS)) < 0.98 * len(start)
 
 
@@ -93,13 +93,13 @@ def _begins_as_json_lines(head: bytes) -> bool:
     """Also if the first line is a bad row. Not with an array, or an object over several lines."""
     line, line_end, rest = head.partition(b"\n")
     is_open = line.startswith(b"{") and line_end and not line.rstrip().endswith(b"}")
-    return not line.startswith(b"[") and not (is_open and not rest.lstrip().startswith(b"{"))
+    return not line.startswith(b"[") and not (is_open and not rest.lstrip(b"\r\n").startswith(b"{"))
 
 
 def _syntax_in(head: bytes, column: str) -> str | None:
     if _JSON_START.match(head):
         return "json"
-    # In prose, a space follows a comma.
+    # A comma with a space after it is taken for prose, and not for a delimiter.
     line = head.partition(b"\n")[0].decode(errors="replace").rstrip().lower()
     names = [name.strip('"') for name in re.split(f"[{DELIMITERS}](?! )", line)]
     if len(names) > 1 and column.lower() in names:

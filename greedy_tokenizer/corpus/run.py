@@ -1,4 +1,4 @@
-"""Runs the whole job, and reports on it."""
+"""Encodes a whole corpus into its output files, and prints the summary."""
 
 import hashlib
 import json
@@ -13,6 +13,7 @@ from time import perf_counter
 from ..classes.fast import GreedyTokenizerFast
 from ..support.terminal import byte_progress, note, visible
 from ..support.threads import thread_count, work_in_order
+from ..version import __version__
 from .encoders import GreedyEncoder
 from .formats.base import Span
 from .output import Output
@@ -20,7 +21,7 @@ from .shards import EncodedShard, Recipe, Shard, on_threads, size_of, spool_shar
 
 
 def ending_id(tokenizer: GreedyTokenizerFast, text: str | None) -> int:
-    """Of the token after each document: the one with this text, or else the tokenizer's own."""
+    """The id that follows each document: of the token with this text, or else of `eos_token`."""
     if text is None:
         if tokenizer.eos_token_id is None:
             raise ValueError(
@@ -45,7 +46,8 @@ def encode_corpus(
     spans = [span for shard in shards for span in shard]
     stamps = _stamps(spans)
     definition = encoder.tokenizer.engine.definition.to_json()
-    job = [definition, column, encoder.eos_id, encoder.split_special_tokens, stamps, shards]
+    options = column, encoder.eos_id, encoder.split_special_tokens
+    job = [__version__, definition, options, stamps, shards]
 
     output = Output(prefix, encoder.dtype)
     with output.locked():
@@ -69,6 +71,7 @@ def encode_corpus(
 
 
 def _stamps(spans: Sequence[Span]) -> list[tuple[int, int]]:
+    """Each file's size and modification time."""
     paths = dict.fromkeys(span.path for span in spans)
     return [(status.st_size, status.st_mtime_ns) for status in map(os.stat, paths)]
 

@@ -3,9 +3,9 @@
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from threading import Event
+from threading import Event, Semaphore
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +45,7 @@ class Watch(NamedTuple):
     advance: Callable[[int], None]  # is told of the bytes on disk that have been read
     stop: Event
     are_few: bool  # fewer shards than threads
+    cores: Semaphore  # keeps shards that have several threads each within --threads
 
 
 def group_spans(spans: Iterable[Span], size: int) -> list[Shard]:
@@ -68,7 +69,7 @@ def on_threads(shards: int, advance: Callable[[int], None]) -> Iterator[tuple[Su
     """Leaving it stops each thread after the batch that it is in."""
     pool, stop = ThreadPoolExecutor(thread_count()), Event()
     try:
-        yield pool.submit, Watch(advance, stop, shards < thread_count())
+        yield pool.submit, Watch(advance, stop, shards < thread_count(), Semaphore(thread_count()))
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
@@ -90,7 +91,8 @@ def encode_shard(
             raise CancelledError
         path, batch = job
         try:
-            return encoder.encode(batch)
+            with watch.cores if watch else nullcontext():
+                return encoder.encode(batch)
         except ValueError as error:
             raise ValueError(f"{path}: {error}") from None
 

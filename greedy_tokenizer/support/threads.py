@@ -1,4 +1,6 @@
-"""Standard threads, because numba's own are not all safe under fork.
+"""Runs jobs on Python's threads, and collects their results in order.
+
+numba's own thread pools are not used, because not all of them survive a fork.
 
 `work_in_order` with two threads, where job 2 is slow:
 
@@ -84,8 +86,8 @@ def work_in_order(
 ) -> None:
     """Work on the jobs side by side, and collect the results in order.
 
-    The caller is one of the threads, so it never waits for a busy pool. It does all the collecting,
-    because memory comes soonest to the core that will also free it.
+    The caller is one of the threads, so it never waits for a busy pool. It also does all the
+    collecting, so `collect` needs no lock, and the memory that it fills stays with one core.
 
     Long jobs would keep the caller from collecting. With `submit`, they are handed to `threads`
     workers elsewhere, and the caller only collects.

@@ -108,7 +108,7 @@ def _gigatoken(folder: Path, path: Path) -> Callable[[], Any]:
     import gigatoken
 
     if path.suffix == ".txt":
-        source = gigatoken.TextFileSource([path], "\n")
+        source: Any = gigatoken.TextFileSource([path], "\n")
     elif path.suffix == ".parquet":
         source = gigatoken.ParquetFileSource([path])
     else:

@@ -7,7 +7,7 @@ import csv
 import re
 from functools import partial
 from itertools import chain
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class _Table:
         self._header: list[str] = []
         self._layout: tuple[object, ...] = ()  # the first arguments of `_scan`
 
-    def scan(self, data: Array, at: int, *rest: object) -> tuple[int, int, int]:
+    def scan(self, data: Array, at: int, *rest: Any) -> tuple[int, int, int]:
         return _scan(*self._layout, data, at, *rest) if self._header else (at, rest[-1], 0)
 
     def parse(self, lines: Lines) -> list[bytes]:
