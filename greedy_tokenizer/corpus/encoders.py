@@ -81,13 +81,13 @@ class OtherEncoder:
     _END_OF_WORD = re.compile(r"(?<=[^\W_])[ \n,.\u3002\uff0c]")
 
     def __init__(self, tokenizer: Any, split_special_tokens: bool) -> None:
-        self._tokenizer = tokenizer
+        self.tokenizer = tokenizer
         self._options = {"add_special_tokens": False, "return_attention_mask": False}
-        if hasattr(tokenizer, "split_special_tokens"):
+        if not type(tokenizer).__name__.startswith("MistralCommon"):
             self._options["split_special_tokens"] = split_special_tokens
         elif not split_special_tokens:
             raise ValueError(
-                "this tokenizer never reads special tokens from text. Leave out --parse-special-tokens."
+                "mistral-common never reads special tokens. Leave out --parse-special-tokens."
             )
         # The first call also settles the backend's options, which threads could not do together.
         self._lead_in_size = len(self._ids([self._LEAD_IN])[0])
@@ -95,7 +95,7 @@ class OtherEncoder:
     def _ids(self, texts: list[str], continues: bool = False) -> list[list[int]]:
         if continues:
             return [self._ids([self._LEAD_IN + texts[0]])[0][self._lead_in_size :]]
-        return self._tokenizer(texts, verbose=False, **self._options)["input_ids"] if texts else []
+        return self.tokenizer(texts, verbose=False, **self._options)["input_ids"] if texts else []
 
     def encode(self, batch: Batch) -> Encoded:
         rows = self._ids(batch.texts.strings(), batch.continues)

@@ -1,6 +1,7 @@
 import gzip
 import io
 import json
+from importlib.resources import files
 
 import pytest
 import real
@@ -64,3 +65,13 @@ def test_another_tokenizer_counts_a_long_file_as_it_would_whole(name, tmp_path, 
     assert [each for part in parts for each in part.tolist()] == ids
     assert totals[:3] == (1, len(ids), len(text.encode()))
     assert len(parts) > 3
+
+
+def test_a_tekken_file_counts_as_mistral_common_does(command, tmp_path):
+    from mistral_common.tokens.tokenizers.tekken import Tekkenizer
+
+    text, path = "Words, [INST] and 好", tmp_path / "tekken.json"
+    path.write_bytes((files("mistral_common") / "data/tekken_240718.json").read_bytes())
+    (tmp_path / "a.txt").write_text(text, "utf-8")
+    report = json.loads(command("count", path, tmp_path / "a.txt", "--json").out)
+    assert report["tokens"] == len(Tekkenizer.from_file(path).encode(text, bos=False, eos=False))
