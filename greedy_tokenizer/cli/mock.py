@@ -26,9 +26,13 @@ def mock(
             help="Put a space before each text. By default, as the source does.",
         ),
     ] = None,
-    no_substitute_space: Annotated[
-        bool, typer.Option("--no-substitute-space", help="Keep SentencePiece's spelling of spaces.")
-    ] = False,
+    substitute_space: Annotated[
+        bool | None,
+        typer.Option(
+            "--substitute-space/--no-substitute-space",
+            help="Write SentencePiece's mark as a space. By default, only without a prefix space.",
+        ),
+    ] = None,
     no_retire_tokens: Annotated[
         bool,
         typer.Option(
@@ -69,7 +73,7 @@ def mock(
         source,
         revision,
         trust_remote_code,
-        substitute_space=not no_substitute_space,
+        substitute_space=substitute_space,
         add_prefix_space=add_prefix_space,
         keep_word_boundaries=keep_word_boundaries,
         retire_tokens=not no_retire_tokens,

@@ -7,7 +7,6 @@ from typing import Any
 
 from ..classes.fast import GreedyTokenizerFast
 from ..definition.definition import Added, Definition
-from ..definition.prefix_space import SENTENCEPIECE_SPACE
 from ..definition.vocabulary import make_vocabulary
 from ..sources.inspection import inspect_tokenizer
 
@@ -18,10 +17,8 @@ class TokenTable:
         definition = tokenizer.engine.definition if is_greedy else _definition_of(tokenizer)
         self._added = definition.added
         self._retired = definition.retired if is_greedy else frozenset()
-        self.token_bytes = list(definition.token_bytes)
-        if _writes_spaces_as_marks(definition):
-            mark = SENTENCEPIECE_SPACE.encode()
-            self.token_bytes = [data.replace(mark, b" ") for data in self.token_bytes]
+        space = definition.space.encode()
+        self.token_bytes = [data.replace(space, b" ") for data in definition.token_bytes]
         for token_id, token in definition.added.items():
             if token.special:
                 self.token_bytes[token_id] = token.content.encode()
@@ -41,8 +38,3 @@ def _definition_of(tokenizer: Any) -> Definition:
         added = {i: Added.of(token) for i, token in tokenizer.added_tokens_decoder.items()}
         names = [token.content for token in added.values()]
         return Definition(make_vocabulary(tokenizer.get_vocab(), added=names), added)
-
-
-def _writes_spaces_as_marks(definition: Definition) -> bool:
-    steps = definition.normalizer + definition.pre_tokenizer
-    return any(SENTENCEPIECE_SPACE in (s.get("replacement"), s.get("content")) for s in steps)

@@ -10,8 +10,8 @@ from typing import Any
 from transformers.utils import cached_file
 
 from ..classes.fast import GreedyTokenizerFast
-from ..classes.loading_methods import open_rwkv
-from ..classes.making_methods import load_other
+from ..sources.inspection import load_other
+from ..sources.rwkv_repos import open_rwkv
 from ..storage.files import read_json
 from ..storage.hub import http_status
 from ..storage.saving import CONFIG_FILE

@@ -1,13 +1,10 @@
 """Builds a repo's files, and tries them the way their users will."""
 
-import atexit
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,14 +17,20 @@ from .card import EXAMPLE, render_card
 from .config import Entry
 
 _TEXTS = (EXAMPLE, " def f(x):\n\treturn x  # 1234\r\n", "Ünïcödé, 你好, мир, नमस्ते 🦩", "")
+_WAYS = "without trust_remote_code", "with its own code alone", "with its code and this package"
 _LOAD = """
 import json, sys
+
+texts, sys.path[:] = json.load(sys.stdin)
 from transformers import AutoTokenizer
 
-texts = json.load(sys.stdin)
-loaded = [AutoTokenizer.from_pretrained(sys.argv[1], trust_remote_code=t) for t in (True, False)]
-assert type(loaded[0]).__name__ == "GreedyTokenizerFast", type(loaded[0])
-print(json.dumps([tokenizer(texts).input_ids for tokenizer in loaded]))
+sys.modules["greedy_tokenizer"] = None  # importing it now fails, as if it were not installed
+loaded = [AutoTokenizer.from_pretrained("one", trust_remote_code=trust) for trust in (False, True)]
+del sys.modules["greedy_tokenizer"]
+loaded.append(AutoTokenizer.from_pretrained("two", trust_remote_code=True))
+homes = [type(tokenizer).__module__.partition(".")[0] for tokenizer in loaded]
+assert homes == ["transformers", "transformers_modules", "greedy_tokenizer"], homes
+print(json.dumps([[tokenizer.encode(text) for text in texts] for tokenizer in loaded]))
 """
 
 
@@ -60,31 +63,23 @@ def _can_encode(tokenizer: Any, text: str) -> bool:
     return True
 
 
-@cache
-def _modules_cache() -> str:
-    """One for all repos, so that the kernel is compiled once. It is not the user's own."""
-    folder = tempfile.mkdtemp()
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return folder
-
-
 def _try_loading(files: dict[str, bytes], texts: list[str], expected: list[list[int]]) -> None:
+    """In a new process, and with a cache for the repo's code that is not the user's own."""
     with tempfile.TemporaryDirectory() as scratch:
-        replace_files(Path(scratch, "repo"), files)
-        environment = os.environ | {"HF_MODULES_CACHE": _modules_cache(), "HF_HUB_OFFLINE": "1"}
+        for name in "one", "two":  # transformers imports a folder's code only once
+            replace_files(Path(scratch, name), files)
+        modules = os.path.join(scratch, "modules")
         child = subprocess.run(
-            [sys.executable, "-c", _LOAD, "repo"],
-            input=json.dumps(texts),
+            [sys.executable, "-c", _LOAD],
+            input=json.dumps([texts, list(map(os.path.abspath, sys.path))]),
             cwd=scratch,
-            env=environment,
+            env=os.environ | {"HF_MODULES_CACHE": modules, "HF_HUB_OFFLINE": "1"},
             capture_output=True,
             text=True,
         )
     if child.returncode:
-        reason = child.stderr.strip().rpartition("\n")[2].replace(_modules_cache(), "")
+        reason = child.stderr.strip().rpartition("\n")[2].replace(modules, "")
         raise ValueError(f"the built repo does not load: {reason}")
-    for how, ids in zip(
-        ("with", "without"), json.loads(child.stdout.splitlines()[-1]), strict=True
-    ):
+    for way, ids in zip(_WAYS, json.loads(child.stdout.splitlines()[-1]), strict=True):
         if ids != expected:
-            raise ValueError(f"the built repo gives wrong ids {how} trust_remote_code")
+            raise ValueError(f"the built repo gives wrong ids when it is loaded {way}")

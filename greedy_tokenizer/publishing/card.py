@@ -1,13 +1,13 @@
 """Renders the model card."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 from huggingface_hub import ModelCard, ModelCardData
 
 from ..opening.origin import license_in
 from ..sources.retiring import named_retired_tokens
+from ..storage.code_files import HUB_TEMPLATES
 from ..support.terminal import visible
 from ..version import __version__
 from .config import Entry
@@ -16,8 +16,6 @@ SIGNATURE = "<!-- Published by greedy-tokenizer, which rewrites this file. -->"
 EXAMPLE = "Greedy tokenizers take the longest match."
 
 _MARKUP = re.compile(r"[\\`*<\[&|~$]|\b_|_\b|^[-+=#>]")
-_IN_WHEEL = Path(__file__).parent / "model_card.md"
-_IN_CHECKOUT = Path(__file__).parents[2] / "hub_templates" / "model_card.md"
 
 
 def _fence(text: str, shortest: int) -> str:
@@ -55,7 +53,7 @@ def render_card(repo_id: str, entry: Entry, tokenizer: Any, example: str) -> str
         ModelCardData(
             library_name="transformers", tags=["tokenizer", "greedy-tokenizer"], **license_keys
         ),
-        template_path=str(_IN_WHEEL if _IN_WHEEL.exists() else _IN_CHECKOUT),
+        template_path=str(HUB_TEMPLATES / "model_card.md"),
         signature=SIGNATURE,
         version=__version__,
         code=_code,

@@ -31,7 +31,7 @@ class _Table(BaseModel):
 
 
 class MockOptions(_Table):
-    substitute_space: bool = True
+    substitute_space: bool | None = None
     add_prefix_space: bool | None = None
     keep_word_boundaries: bool = False
     retire_tokens: bool = True

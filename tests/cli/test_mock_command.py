@@ -16,6 +16,14 @@ def test_mock_of_a_file_with_options(command, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("flags", "space"), [([], "▁"), (["--no-substitute-space"], "▁"), (["--substitute-space"], " ")]
+)
+def test_how_spaces_are_written(command, tmp_path, flags, space):
+    assert command("mock", real.MISTRAL, tmp_path, *flags).code == 0
+    assert GreedyTokenizerFast.from_pretrained(tmp_path).tokenize("Hello") == [f"{space}Hello"]
+
+
 def test_mock_never_overwrites_unasked(command, tmp_path):
     (tmp_path / "tokenizer.json").write_text("mine")
     assert "already has tokenizer.json" in command("mock", real.GPT2, tmp_path).error

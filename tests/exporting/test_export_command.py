@@ -4,7 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
+import real
 from exports import tiny
+from rwkv.rwkv_tokenizer import TRIE_TOKENIZER
 
 from greedy_tokenizer import GreedyTokenizerFast
 from greedy_tokenizer.exporting import TARGETS, to_gguf
@@ -79,6 +81,16 @@ def test_no_bos_eos(command, tmp_path):
     assert "--no-bos-eos" in command(*arguments).error
     assert command(*arguments, "--no-bos-eos").code == 0
     assert GreedyTokenizerFast.from_vocab_file(tmp_path / "out").encode("abc") == [258]
+
+
+def test_the_remedy_for_a_prefix_space_works_on_a_saved_mock(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command("mock", real.MISTRAL, "spaced")
+    refusal = command("export", "spaced", "out", "--to", "rwkv").error
+    assert re.search(r"because of its prefix space \(`mock --no-add-prefix-space`[^;]*$", refusal)
+    assert command("mock", "spaced", "plain", "--no-add-prefix-space").code == 0
+    assert command("export", "plain", "out", "--to", "rwkv").code == 0
+    assert TRIE_TOKENIZER("out").encode("Hello world") == [16230, 1526]
 
 
 def test_without_the_gguf_package(command, saved, monkeypatch):

@@ -251,10 +251,9 @@ def test_another_tokenizers_files_go_with_it(hub, publish):
 def test_the_examples_of_the_card_run(hub, publish, client):
     assert publish(TWO, "--only", "one").returncode == 0
     card = hub.repos[f"{USER}/one"].files["README.md"].decode()
-    assert all(words in card for words in ("code=False)", "code=True)", "Python 3.11"))
+    assert all(words in card for words in ("code=False)", "code=True)", "file alone", "installed"))
     code = """
 import doctest, sys
-sys.modules['numba'] = None  # or it would compile for seconds
 examples = doctest.DocTestParser().get_doctest(sys.argv[1], {}, "card", None, 0)
 print(list(doctest.DocTestRunner().run(examples)))
 """
@@ -264,9 +263,10 @@ print(list(doctest.DocTestRunner().run(examples)))
 def test_the_trial_load_can_fail(tmp_path):
     paths = GreedyTokenizerFast(vocab=["a", "ab"]).save_pretrained(tmp_path)
     files = {Path(path).name: Path(path).read_bytes() for path in paths}
-    files["tokenization_greedy_kernel.py"] = b"raise ImportError"  # or it would compile for seconds
-    with pytest.raises(ValueError, match="wrong ids"):
-        build._try_loading(files, ["ab"], [[0]])
+    wrong = b"\nGreedyTokenizerFast.encode = lambda *_: [0]\n"
+    with pytest.raises(ValueError, match="wrong ids when it is loaded with its own code alone"):
+        code = {"tokenization_greedy.py": files["tokenization_greedy.py"] + wrong}
+        build._try_loading(files | code, ["ab"], [[1]])
     with pytest.raises(ValueError, match="does not load: SyntaxError"):
         build._try_loading(files | {"tokenization_greedy.py": b"("}, ["ab"], [[1]])
 
