@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from ..definition.components import Step
 from ..definition.definition import Definition
 from ..definition.prefix_space import has_prefix_space, with_prefix_space
+from ..definition.spaces import TO_SPACE, with_real_spaces
 from ..definition.spelling import UTF8_BYTES
 from ..matching.lexicon import lexicon_of
 from .job import ExportJob, examples
+
+NO_PREFIX_REMEDY = "(`mock --no-add-prefix-space` leaves it out)"
 
 
 def missing_bytes(definition: Definition) -> list[str]:
@@ -48,10 +51,17 @@ def beyond_byte_matching(job: ExportJob) -> Iterator[str]:
 
 
 def _text_steps(definition: Definition) -> Iterator[str]:
+    # Both remedies below respell `▁`, so the steps that write it are not named apart.
+    definition = with_real_spaces(definition)
     if has_prefix_space(definition):
-        yield "its prefix space (`mock --no-add-prefix-space` leaves it out)"
+        yield f"its prefix space {NO_PREFIX_REMEDY}"
         definition = with_prefix_space(definition, False)
-    if normalizer := definition.normalizer:
+    if definition.normalizer == [TO_SPACE]:
+        yield (
+            "its reading of ▁ as a space (`mock --substitute-space`, then set "
+            "backend_tokenizer.normalizer = None, and save again)"
+        )
+    elif normalizer := definition.normalizer:
         yield f"its normalizer ({_kinds(normalizer)})"
     if splitters := list(filter(_splits_or_respells, definition.pre_tokenizer)):
         yield f"its word boundaries ({_kinds(splitters)})"

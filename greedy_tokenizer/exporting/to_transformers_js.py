@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..definition.components import Document, component_of, replace_text
+from ..definition.components import Document, component_of
 from ..definition.definition import Definition
+from ..definition.spaces import TO_SPACE
 from ..definition.template import template_step
 from ..storage.settings import listed_templates, settings_of
-from .byte_matchers import missing_bytes
+from .byte_matchers import NO_PREFIX_REMEDY, missing_bytes
 from .job import ExportJob, examples, overlapping
 from .js_steps import decoder_for_js, normalizer_for_js, pre_tokenizer_for_js, with_added_as_bytes
 
@@ -73,14 +74,17 @@ def _obstacles(job: ExportJob) -> Iterator[str]:
     # transformers.js would put the first word's prefix before each word, and after added tokens.
     for at, step in enumerate(definition.pre_tokenizer):
         if step.get("prepend_scheme") == "first" and (at or _needs_second_cut(definition)):
-            yield "a prefix for the first word alone, beside word boundaries or normalized tokens"
+            yield (
+                "a prefix space for the first word alone, beside word boundaries or normalized "
+                f"tokens {NO_PREFIX_REMEDY}"
+            )
 
 
 def _needs_second_cut(definition: Definition) -> bool:
     """Whether it matters that normalized tokens are cut out after the normalizer has run."""
     added = definition.added.values()
     letters = {letter for token in added if token.normalized for letter in token.content}
-    if definition.normalizer not in ([], [replace_text("▁", " ")]):
+    if definition.normalizer not in ([], [TO_SPACE]):
         return bool(letters)
     is_ordered = any(left.normalized != right.normalized for left, right in overlapping(added))
     return is_ordered or (bool(definition.normalizer) and not letters.isdisjoint("▁ "))

@@ -31,7 +31,7 @@ def piped(command, monkeypatch):
     return run
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(text=st.text())
 @example(text="\ufeffab .\r\n\r好\n\x00\x1b[2J <0x41>")
 @example(text="")

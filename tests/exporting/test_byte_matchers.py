@@ -41,3 +41,15 @@ def test_the_remedies_for_a_sentencepiece_vocabulary(target, tmp_path):
     export(tokenizer, tmp_path / "out", target, bos_eos=False)
     again = GreedyTokenizerFast.from_vocab_file(tmp_path / "out")
     assert again(real.samples()).input_ids == [i[1:] for i in tokenizer(real.samples()).input_ids]
+
+
+def test_the_remedy_for_a_sentencepiece_vocabulary_that_has_no_prefix(tmp_path):
+    options = {"add_prefix_space": False, "substitute_space": False}
+    tokenizer = GreedyTokenizerFast.from_vocab_file(real.MISTRAL, **options)
+    with pytest.raises(ValueError, match=r"of its reading of ▁ [^;]*substitute-space[^;]*$"):
+        export(tokenizer, tmp_path / "out", "gguf")
+    mended = GreedyTokenizerFast.mock_tokenizer(tokenizer, substitute_space=True)
+    mended.backend_tokenizer.normalizer = None
+    export(mended, tmp_path / "out", "gguf")
+    again = GreedyTokenizerFast.from_vocab_file(tmp_path / "out")
+    assert again(real.samples()).input_ids == tokenizer(real.samples()).input_ids

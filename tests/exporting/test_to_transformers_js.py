@@ -43,7 +43,11 @@ FAITHFUL = {
     "world": lambda: GreedyTokenizerFast.from_vocab_file(real.WORLD, eos_token="\n\n"),
     "byte-level with added tokens": with_added(small_roberta),
     "byte-level in words": lambda: small_roberta(keep_word_boundaries=True, add_prefix_space=True),
-    "mistral": with_added(mock("mistral"), "COVID", "\r\r"),
+    "mistral": with_added(mock("mistral"), "COVID", "\r\r", "two words", "▁నేను"),
+    "mistral with real spaces": with_added(mock("mistral", substitute_space=True), "COVID"),
+    "mistral without a prefix": lambda: GreedyTokenizerFast.from_vocab_file(
+        real.MISTRAL, add_prefix_space=False
+    ),
     "bert": mock("bert"),
     "whole words": mock("wordlevel"),
     "holes and duplicates": with_added(lambda: tiny(bos_token="<s>", add_bos_token=True)),
@@ -65,7 +69,7 @@ REFUSED = {
     r"word marks \(</w>\)": mock("suffix"),
     "missing bytes.*no unk_token": lambda: GreedyTokenizerFast(vocab=["a"]),
     "single_word on 'w'": lambda: tiny(mask_token=AddedToken("w", single_word=True)),
-    "first word alone": with_added(mock("mistral"), "two words"),
+    "first word alone": lambda: GreedyTokenizerFast.from_vocab_file(real.MISTRAL),
     "split_special_tokens": lambda: tiny(split_special_tokens=True),
     "Replace step": with_steps(normalizer=normalizers.Replace("a", "$&")),
     "Split step": with_steps(pre_tokenizer=pre_tokenizers.Split(".", "merged_with_next")),
