@@ -20,6 +20,7 @@ from .markers import (
     UnknownTextError,
     locate_ids,
     resolve_markers,
+    resolve_whole_words,
 )
 
 _MIN_END = 1 << 13  # the fewest characters that are worth cutting from a long text
@@ -46,10 +47,11 @@ class Encoder:
         triggers = pipeline.triggers
         self._has_trigger = None if triggers is None else self._finder(triggers)
         self._knows_all_text = self.lexicon.covers_all_text
-        self._whole_words = self.lexicon.words.kind in ("prefix", "whole")
         self._unknown_id = definition.unknown_id
         if definition.drops_unknown or self._unknown_id is None:
             self._unknown_id = UNKNOWN_IS_DROPPED if definition.drops_unknown else UNKNOWN_IS_ERROR
+        is_by_word = self.lexicon.words.kind in ("prefix", "whole") and self._unknown_id >= 0
+        self._resolve = resolve_whole_words if is_by_word else resolve_markers
 
     def _finder(self, needles: list[str]) -> Finder:
         return self._toolkit.finder(list(map(str.encode, needles))) if needles else lambda _: False
@@ -192,8 +194,8 @@ class Encoder:
         word_count = found[2].item(-1) if places and len(ids) else 0
         may_have_markers = len(stream.added) or stream.has_boundaries or not self._knows_all_text
         if may_have_markers and len(ids) and ids[ids.argmax()] >= BOUNDARY_ID:
-            resolve = self._toolkit.loop(resolve_markers)
-            count = resolve(ids, starts, stream.added, self._unknown_id, self._whole_words, *found)
+            resolve = self._toolkit.loop(self._resolve)
+            count = resolve(ids, starts, stream.added, self._unknown_id, *found)
             if count < 0:
                 raise UnknownTextError
             ids, found = ids[:count], (found[0][:count], found[1][:count], found[2][:count])

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
+from math import isqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,12 +64,20 @@ def run_in_parts(
     total = sum(each.item(-1) - each.item(0) + _TEXT_COST * (len(each) - 1) for each in offsets)
     if total < 4 * _MIN_JOB and len(wholes) == 1:
         return run(wholes[0])
-    threads = max(min(threads or thread_count(), total // (2 * _MIN_JOB)), 1)
-    # Text that is read only once need not stay in the cache, and fewer jobs hold the GIL less.
-    largest = _MAX_JOB * (3 if is_one_pass else 1)
-    jobs = _jobs_in(zip(wholes, offsets, strict=True), total, threads, largest, safe_cuts)
+    # Starting a job holds the GIL. So the more threads take turns at it, the larger jobs must be.
+    threads = max(min(threads or thread_count(), isqrt(total // _MIN_JOB)), 1)
+    scale = max(threads // 2, 1)
+    smallest, largest = _MIN_JOB * scale, _MAX_JOB * min(scale, 4)
+    # Each pass after the first needs arrays of its own, which small jobs reuse while in cache.
+    largest = 3 * largest if is_one_pass else min(largest, max(total // 8, smallest))
+
+    def job_size(left: int) -> int:
+        """Jobs shrink towards the end, so that the threads finish together."""
+        return largest if threads == 1 else min(max(left // (2 * threads), smallest), largest)
+
+    jobs = _jobs_in(zip(wholes, offsets, strict=True), total, job_size, safe_cuts)
     first = next(jobs)
-    if first.size == total:  # no safe cut, so nothing to put together
+    if first.size == total:  # one job, so nothing to put together
         return run(first)
     collector = _Collector(sum(len(whole.texts) for whole in wholes), total, sink)
 
@@ -90,8 +99,7 @@ def _offsets_of(texts: Texts) -> Positions:
 def _jobs_in(
     wholes: Iterable[tuple[Job, Positions]],
     left: int,
-    threads: int,
-    largest: int,
+    job_size: Callable[[int], int],
     safe_cuts: SafeCuts | None,
 ) -> Iterator[Job]:
     for whole, offsets in wholes:
@@ -102,8 +110,7 @@ def _jobs_in(
 
         first = start = 0  # the next text, and how much of it has been given out
         while first < len(texts):
-            # Jobs shrink towards the end, so that the threads finish together.
-            size = min(max(left // (2 * threads), _MIN_JOB), largest)
+            size = job_size(left)
             text, done = texts[first], size_before(first)
             continues = start > 0 or (whole.continues and not first)
             if safe_cuts is None or (not start and len(text) <= size * 3 // 2):

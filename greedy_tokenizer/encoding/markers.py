@@ -3,7 +3,7 @@
     matched    BOUNDARY  hi  ADDED  BOUNDARY  unknown  unknown
     resolved             hi  <s>              <unk>
 
-Both functions are loops for `Toolkit.loop`, which compiles them where there is a compiler.
+The functions are loops for `Toolkit.loop`, which compiles them where there is a compiler.
 """
 
 from ..matching.lexicon import (
@@ -56,50 +56,62 @@ def locate_ids(
 
 
 def resolve_markers(
-    ids: Ids,
-    starts: Positions,
-    added: Ids,
-    unknown_id: int,
-    whole_words: bool,
-    firsts: Ids,
-    stops: Ids,
-    words: Ids,
+    ids: Ids, starts: Positions, added: Ids, unknown_id: int, firsts: Ids, stops: Ids, words: Ids
 ) -> int:
     """Rewrites `ids`, `starts` and any arrays from `locate_ids` in place, and gives the id count.
 
-    A run of unknown bytes becomes one unknown token. With `whole_words`, their whole word does.
-    The count is -1 if there is unknown text and that is an error.
+    A run of unknown bytes becomes one unknown token. If that is an error, the count is -1.
     """
     kept = listed = first = 0
     is_located = len(firsts) > 0
     for text in range(1, len(starts)):
-        own, word_start, in_unknown = ids[first : starts[text]], kept, False
+        own, in_unknown = ids[first : starts[text]], False
         for at in range(len(own)):
-            token, starts_word = own[at] & STARTS_WORD - 1, own[at] >= STARTS_WORD
-            word_start = kept if starts_word else word_start
+            token = own[at] & STARTS_WORD - 1
             if token > BOUNDARY_ID or in_unknown:
-                # With `whole_words`, what follows unknown bytes in their word is unknown too.
-                in_word = whole_words and not starts_word and token != ADDED_ID
-                is_unknown = token > ADDED_ID or in_word
-                if is_unknown and unknown_id == UNKNOWN_IS_ERROR:
+                if token > ADDED_ID and unknown_id == UNKNOWN_IS_ERROR:
                     return -1
-                if is_unknown and unknown_id == UNKNOWN_IS_DROPPED:
+                if token > ADDED_ID and unknown_id == UNKNOWN_IS_DROPPED:
                     continue
-                is_run = in_unknown and not whole_words and ADDED_ID < token < UNKNOWN_PIECE_ID
-                in_unknown = is_unknown and token < UNKNOWN_PIECE_ID
-                if in_word or is_run:
-                    kept = word_start + 1 if in_word else kept
-                    ids[kept - 1] = unknown_id
+                follows_unknown, in_unknown = in_unknown, ADDED_ID < token < UNKNOWN_PIECE_ID
+                if follows_unknown and in_unknown:
                     if is_located:
                         stops[kept - 1] = stops[first + at]
                     continue
                 if token == ADDED_ID:
                     token, listed = added[listed], listed + 3
-                token = unknown_id if is_unknown else token
+                token = unknown_id if token > ADDED_ID else token
             ids[kept] = token
             if is_located:
                 firsts[kept], stops[kept] = firsts[first + at], stops[first + at]
                 words[kept] = words[first + at]
             kept += token != BOUNDARY_ID  # not a branch, as where words end is hard to predict
+        first, starts[text] = starts[text], kept
+    return kept
+
+
+def resolve_whole_words(
+    ids: Ids, starts: Positions, added: Ids, unknown_id: int, firsts: Ids, stops: Ids, words: Ids
+) -> int:
+    """Like `resolve_markers`, but unknown bytes make their whole word one unknown token.
+
+    Which words are unknown is hard to predict, so masks of all zeros or all ones do the choosing.
+    """
+    kept = listed = first = word_start = in_unknown = 0
+    is_located = len(firsts) > 0
+    for text in range(1, len(starts)):
+        own = ids[first : starts[text]]
+        for at in range(len(own)):
+            token, goes_on = own[at] & STARTS_WORD - 1, own[at] - STARTS_WORD >> 31
+            if token == ADDED_ID:
+                token, listed, goes_on = added[listed], listed + 3, 0
+            word_start = kept + (word_start - kept & goes_on)
+            in_unknown = in_unknown & goes_on | ADDED_ID - token >> 31
+            place = kept + (word_start - kept & in_unknown)
+            ids[place] = token + (unknown_id - token & in_unknown)
+            if is_located:
+                firsts[kept], words[kept] = firsts[first + at], words[first + at]
+                stops[place] = stops[first + at]
+            kept = place + 1
         first, starts[text] = starts[text], kept
     return kept

@@ -20,10 +20,10 @@ from .prepared_text import (
     TAG_MASK,
     TEXT,
     TEXT_END,
+    CharLearner,
     Prepared,
     char_at,
     char_before,
-    learn_new_chars,
     piece_of,
     stop_of,
 )
@@ -185,5 +185,5 @@ class LiteralCutter:
             _SPECIAL * split_special_tokens,
         )
         while (count := _cut_literals(*self._tables, skipped, data, pieces, out)) < 0:
-            learn_new_chars(self._neighbours.learn, self._neighbours.table, data, text.size)
+            CharLearner(self._neighbours.learn, self._neighbours.table)(data, text.size)
         return Prepared(data, origins, out[:count])

@@ -25,7 +25,7 @@ TAG_BITS = 24
 TAG_MASK = (1 << TAG_BITS) - 1
 END_BYTE = END[0]
 FIRST_MARKER = 0xF8  # no byte of UTF-8 is this high
-_SEEN = 4096
+_SEEN = 8192
 _CHARS_AT_ONCE = 4096  # `tokenizers` holds the GIL while it answers
 SLACK = WIDTH  # bytes after the last piece, so that vectors can be read and written past it
 
@@ -83,33 +83,36 @@ def first_bytes(data: Array, start: int, stop: int) -> int:
     return bits if start + WIDTH <= stop else bits & (uint64(1) << uint64(stop - start)) - uint64(1)
 
 
-def _list_new_chars(table: Array, data: Array, size: int, seen: Array, out: Array) -> int:
-    count = 0
+@compiled
+def _list_chars(data: Array, size: int, seen: Array, out: Array) -> int:
+    """Those outside ASCII. `seen` is small and forgets, but it keeps most repeats out."""
+    count = uint64(0)
     for group in range(0, size, WIDTH):
         bits = first_bytes(data, group, size)
         while bits:
             at, bits = uint64(group + lowest_bit(bits)), bits & bits - uint64(1)
             code = char_at(data, at)[0] if data[at] < FIRST_MARKER else uint64(0)
-            # `seen` forgets, but it keeps most repeats out of the list.
-            if not table[code] and seen[code % uint64(_SEEN)] != code:
-                out[count] = seen[code % uint64(_SEEN)] = code
-                count += 1
-    return count
+            out[count], slot = code, code % uint64(_SEEN)
+            count, seen[slot] = count + uint64(seen[slot] != code), code
+    return int64(count)
 
 
-_new_char_listers = {np.dtype(kind): compiled(_list_new_chars) for kind in (np.uint8, np.uint32)}
+class CharLearner:
+    """Calls `learn` with a text's characters that are 0 in `table`, which already knows ASCII."""
 
+    def __init__(self, learn: Callable[[str], None], table: Array) -> None:
+        self._learn, self._table, codes = learn, table, np.empty(0, "<u4")
+        self._list_chars = _list_chars.bound((), np.empty(0, np.uint8), 0, codes, codes)
 
-def learn_new_chars(learn: Callable[[str], None], table: Array, data: Array, size: int) -> None:
-    """Calls `learn` with the characters that are 0 in `table`, which must already know ASCII."""
-    seen, codes = np.zeros(_SEEN, np.uint32), np.empty(size // 2, "<u4")
-    count = _new_char_listers[table.dtype](table, data, size, seen, codes)
-    codes = np.sort(codes[:count])
-    is_first = np.ones(count, bool)
-    is_first[1:] = codes[1:] != codes[:-1]
-    chars = str(codes[is_first].data, "utf-32-le")
-    for start in range(0, len(chars), _CHARS_AT_ONCE):
-        learn(chars[start : start + _CHARS_AT_ONCE])
+    def __call__(self, data: Array, size: int) -> None:
+        codes = np.empty(size + 1, "<u4")
+        codes = codes[: self._list_chars(data, size, np.zeros(_SEEN, "<u4"), codes)]
+        codes = codes[self._table.take(codes) == 0]
+        codes.sort()
+        if len(codes) > 1:
+            codes = codes[np.append(True, codes[1:] != codes[:-1])]
+        for start in range(0, len(codes), _CHARS_AT_ONCE):
+            self._learn(str(codes[start : start + _CHARS_AT_ONCE].data, "utf-32-le"))
 
 
 @inlined

@@ -31,11 +31,11 @@ from .prepared_text import (
     TAG_BITS,
     TAG_MASK,
     TEXT,
+    CharLearner,
     Prepared,
     carry_over,
     char_at,
     char_before,
-    learn_new_chars,
     piece_of,
     put_byte,
     stop_of,
@@ -257,13 +257,14 @@ def _joined_apart(texts: list[bytes]) -> tuple[Array, Array]:
 class Respeller:
     def __init__(self, steps: list[Step]) -> None:
         self._table = CharTable(steps)
+        self._learn_chars = CharLearner(self._table.learn, self._table.row_numbers)
         # Without origins and with them, which take longer to learn.
         self._memos = [_ClusterMemo(), _ClusterMemo()]
 
     def __call__(self, text: Prepared, split_special_tokens: bool) -> Prepared:
         table, has_origins = self._table, len(text.origins) > 0
         if has_origins and table.goes_by_graphemes:
-            learn_new_chars(table.learn, table.row_numbers, text.data, text.size)
+            self._learn_chars(text.data, text.size)
             _shift_origins(table.row_numbers, table.rows, *text)
         out, out_origins = text.with_room(2 * len(text.data) + _HEADROOM)
         out_pieces, places = np.empty(len(text.pieces), np.int64), (0, 0, 0)
@@ -288,7 +289,7 @@ class Respeller:
             if listed:
                 memo = self._learn_clusters(text, unknown[:listed])
             if need == _NEEDS_CHARS:
-                learn_new_chars(table.learn, table.row_numbers, text.data, text.size)
+                self._learn_chars(text.data, text.size)
             if need == _NEEDS_ROOM:
                 old, old_origins, written = out, out_origins, places[2]
                 out, out_origins = text.with_room(2 * len(out))

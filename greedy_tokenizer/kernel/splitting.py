@@ -25,11 +25,11 @@ from .prepared_text import (
     SLACK,
     TAG_MASK,
     TEXT,
+    CharLearner,
     Prepared,
     char_at,
     char_before,
     first_bytes,
-    learn_new_chars,
     piece_of,
     stop_of,
 )
@@ -154,7 +154,7 @@ def _states_of(machine: Machine, data: Array, size: int, pieces: Array) -> Array
     notes, states = np.empty(size, np.uint8), np.empty(size + SLACK, np.uint8)
     classes = machine.classes
     while not _find_starts(*machine.tables, classes.table, data, size, pieces, notes, states):
-        learn_new_chars(classes.learn, classes.table, data, size)
+        CharLearner(classes.learn, classes.table)(data, size)
     return states
 
 

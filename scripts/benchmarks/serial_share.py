@@ -1,7 +1,7 @@
 """The share of a call that more cores cannot speed up, and what it allows on 16 of them.
 
-The call runs on one thread, which a timer interrupts every 100 µs. A sample is *serial* if the
-thread holds the GIL, or is outside the part of the call that threads share.
+The call is cut into jobs for 16 threads, and one thread runs them all. A timer interrupts it every
+100 µs. A sample is *serial* if the thread holds the GIL, or is outside the part that threads share.
 """
 
 import ctypes
@@ -72,7 +72,7 @@ class Sampler:
         gc.collect()
         self._counts[:] = 0
         ctypes.CDLL(None).signal(signal.SIGALRM, ctypes.c_void_p(self._handler.address))
-        with patch.object(jobs, "work_in_order", self._work_alone):
+        with patch.multiple(jobs, work_in_order=self._work_alone, thread_count=lambda: _CORES):
             signal.setitimer(signal.ITIMER_REAL, _INTERVAL, _INTERVAL)
             result = call()
             signal.setitimer(signal.ITIMER_REAL, 0)
