@@ -70,7 +70,7 @@ def recognize(path: Path, head: bytes, column: str, lines: bool, asked: Format |
         )
     head = head.removeprefix(BOM_UTF8).lstrip()
     if format in (JSON, JSON_LINES):  # their endings are often mixed up
-        return JSON_LINES if _begins_as_json_lines(head) else JSON
+        return JSON_LINES if _begins_as_json_lines(head, format) else JSON
     if is_plain and (likely := _syntax_in(head, column)):
         raise ValueError(
             f"it looks like {likely.upper()}, but its name does not say so. "
@@ -89,11 +89,12 @@ def _is_binary(start: bytes) -> bool:
     return b"\0" in start and len(start.translate(None, _CONTROLS)) < 0.98 * len(start)
 
 
-def _begins_as_json_lines(head: bytes) -> bool:
-    """Also if the first line is a bad row. Not with an array, or an object over several lines."""
+def _begins_as_json_lines(head: bytes, by_name: Format) -> bool:
+    """The first line may be a bad row. It may not open an array, or an object of several lines."""
     line, line_end, rest = head.partition(b"\n")
-    is_open = line.startswith(b"{") and line_end and not line.rstrip().endswith(b"}")
-    return not line.startswith(b"[") and not (is_open and not rest.lstrip(b"\r\n").startswith(b"{"))
+    if not line.startswith(b"{"):
+        return by_name is JSON_LINES and not line.startswith(b"[")
+    return not line_end or line.rstrip().endswith(b"}") or rest.lstrip(b"\r\n").startswith(b"{")
 
 
 def _syntax_in(head: bytes, column: str) -> str | None:

@@ -160,6 +160,7 @@ def test_bad_rows_are_named_or_skipped(read, capsys, name, content, places):
         ("a.csv", b'id,text\n1,"cut\n2,b\n3,"c"\n'),
         ("a.csv", b"id,body\n1,a\n"),
         ("a.json", b'["a", b, "c"]'),
+        ("a.json", b'// note\n[\n{"text": "a"},\n{"text": "b"}\n]'),
     ],
 )
 def test_a_fault_that_hides_the_next_row_is_not_skipped(read, name, content):
