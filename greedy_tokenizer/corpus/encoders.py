@@ -11,6 +11,7 @@ from ..classes.fast import GreedyTokenizerFast
 from .formats.base import Batch
 from .formats.text import crlf_positions
 
+_SHARED_BYTES = 1 << 23  # a batch of this size is a huge document, which all threads help with
 _CUT_MARGIN = 1 << 17  # bytes; more than a safe cut needs to see on either side
 
 
@@ -47,7 +48,7 @@ class GreedyEncoder:
             self.split_special_tokens,
             after=ending,
             continues=batch.continues,
-            threads=1,
+            threads=1 if batch.texts.size < _SHARED_BYTES else None,
             dtype=self.dtype,
         )
         unknown = 0

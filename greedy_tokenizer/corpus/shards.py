@@ -13,14 +13,16 @@ import numpy as np
 from ..support.threads import Submit, thread_count, work_in_order
 from .documents import SkippedRows, read_span
 from .encoders import BatchEncoder, Encoded
-from .formats.base import Batch, Reading, Span
+from .formats.base import BATCH_BYTES, Batch, Reading, Span, batch_of
 
 # Small enough that a shard's ids can wait in memory for their turn, and are written only once.
 SHARD_BYTES = 1 << 22
 _MAX_HELD = 1 << 24  # bytes of output; a shard that has more goes through files of its own
+_SMALL_FILE = 1 << 16  # bytes
 _MAX_LENGTH = np.iinfo(np.int32).max
 
 Shard = list[Span]
+_Job = tuple[list[str], Batch]  # with the file of all its texts, or of each
 
 
 class Totals(NamedTuple):
@@ -86,22 +88,24 @@ def encode_shard(
     reading = Reading(recipe.column, encoder.safe_cut_in, recipe.skip_bad_rows)
     totals, carried = Totals(), 0  # `carried` counts the ids so far of a document that goes on
 
-    def encode(job: tuple[str, Batch]) -> Encoded:
+    def encode(job: _Job) -> Encoded:
         if watch and watch.stop.is_set():
             raise CancelledError
-        path, batch = job
+        paths, batch = job
         try:
             with watch.cores if watch else nullcontext():
                 return encoder.encode(batch)
         except ValueError as error:
-            raise ValueError(f"{path}: {error}") from None
+            for number, path in enumerate(paths if len(paths) > 1 else ()):
+                encode(([path], Batch(batch.texts[number : number + 1])))  # fails for the culprit
+            raise ValueError(f"{paths[0]}: {error}") from None
 
-    def write(job: tuple[str, Batch], encoded: Encoded) -> None:
+    def write(job: _Job, encoded: Encoded) -> None:
         nonlocal totals, carried
-        (path, batch), (ids, lengths, unknown) = job, encoded
+        (paths, batch), (ids, lengths, unknown) = job, encoded
         if batch.continues or batch.goes_on:
             if (carried := carried + int(lengths[0])) > _MAX_LENGTH:
-                raise ValueError(f"{path}: a document has more than {_MAX_LENGTH:,} tokens")
+                raise ValueError(f"{paths[0]}: a document has more than {_MAX_LENGTH:,} tokens")
             lengths, carried = (lengths[:0], carried) if batch.goes_on else (np.array([carried]), 0)
         write_ids(ids)
         write_lengths(lengths.astype("<i4", copy=False))
@@ -112,9 +116,32 @@ def encode_shard(
     # A file that cannot be divided, such as a compressed one, is read by one thread at a time
     # and encoded by all.
     is_shared = watch is not None and (watch.are_few or size_of(shard) > 2 * SHARD_BYTES)
-    jobs = ((span.path, batch) for span in shard for batch in read_span(span, reading, skipped))
-    work_in_order(jobs, encode, write, thread_count() if is_shared else 1)
+    batches = ((span.path, batch) for span in shard for batch in read_span(span, reading, skipped))
+    work_in_order(
+        _with_small_files_joined(batches), encode, write, thread_count() if is_shared else 1
+    )
     return totals, skipped
+
+
+def _with_small_files_joined(batches: Iterable[tuple[str, Batch]]) -> Iterator[_Job]:
+    """Documents that are small files of their own would each pay for a whole call."""
+    paths: list[str] = []
+    texts: list[bytes] = []
+    size = 0
+    for path, batch in batches:
+        is_whole = len(batch.texts) == 1 and not (batch.continues or batch.goes_on)
+        is_small = is_whole and batch.texts.size < _SMALL_FILE
+        if texts and (not is_small or size >= BATCH_BYTES):
+            yield paths, batch_of(texts)._replace(size=size)
+            paths, texts, size = [], [], 0
+        if is_small:
+            paths.append(path)
+            texts.append(bytes(batch.texts[0]))
+            size += batch.size
+        else:
+            yield [path], batch
+    if texts:
+        yield paths, batch_of(texts)._replace(size=size)
 
 
 class Spool:

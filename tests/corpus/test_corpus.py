@@ -162,6 +162,16 @@ def test_special_tokens_wide_ids_and_unknowns(encode, tmp_path):
     assert read_output(tmp_path / "out") == [[70_000, 1]]
 
 
+def test_text_without_a_token_names_its_file(encode, tmp_path):
+    GreedyTokenizerFast(vocab=["a"]).save_pretrained(tmp_path / "t")
+    for name, text in ("1", "a"), ("2", "ab"), ("3", "a"):
+        (tmp_path / f"{name}.txt").write_text(text)
+    assert (
+        "2.txt: cannot encode 'b'"
+        in encode("*.txt", None, "--no-eos", tokenizer=tmp_path / "t").error
+    )
+
+
 def test_data_for_rwkv(encode, tmp_path):
     options = "--eos-token", r"\n\n", "--context-length"
     outcome = encode("a.csv", b"text\n" + b"a\n" * 50, *options, 2, tokenizer=real.WORLD)

@@ -45,7 +45,7 @@ class Lines(Iterator[bytes]):
 
     def _load_piece(self) -> None:
         self.piece, self.at = next(self._pieces), 0
-        self.is_utf8 = self.piece.is_utf8()
+        self._data, self.is_utf8 = self.piece.data, self.piece.is_utf8()
 
     def has_more(self) -> bool:
         if self.at >= self.piece.size and self.piece.goes_on:
@@ -53,7 +53,8 @@ class Lines(Iterator[bytes]):
         return self.at < self.piece.size
 
     def __next__(self) -> bytes:
-        if not (self.has_more() and (line := self._line.match(self.piece.data, self.at))):
+        is_left = self.at < len(self._data) or self.has_more()
+        if not (is_left and (line := self._line.match(self._data, self.at))):
             raise StopIteration
         self.at, self.passed = line.end(), self.passed + 1
         return line[0]
