@@ -1,6 +1,7 @@
 """Lists or Arrow arrays of texts to one array of ids."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import DTypeLike
 
 from ..encoding.batch import TextBatch, check_arrow_strings, is_arrow
 from ..encoding.engine import Engine
-from ..encoding.jobs import Encoded, Job, Sink, Texts
+from ..encoding.jobs import Encoded, Job, Texts
 from ..matching.lexicon import Ids, Positions
 from .failures import raise_with_cause
 from .request import InputTypeError
@@ -24,21 +25,17 @@ def encode_texts(
     before: Sequence[int] = (),
     after: Sequence[int] = (),
     continues: bool = False,
-    sink: Sink | None = None,
     threads: int | None = None,
     dtype: DTypeLike = np.int32,
 ) -> tuple[Ids, Positions]:
     """The ids of strings, an Arrow array or a batch, with `before` and `after` around each text.
 
-    With `continues`, the first text follows a safe cut. A `sink` may be given the ids part by
-    part, and then the result has none. `threads=1` keeps the work on the calling thread.
+    With `continues`, the first text follows a safe cut. `threads=1` keeps the work on the calling
+    thread.
     """
     chunks = _chunks_of(texts)
     jobs = [Job(chunk, continues and not number) for number, chunk in enumerate(chunks)]
-
-    def finish(job: Job, encoded: Encoded) -> Encoded:
-        ids, starts = _wrapped(engine, before, after, job, encoded)[:2]
-        return Encoded(ids.astype(dtype, copy=False), starts)
+    finish = partial(_wrapped, engine, before, after, np.dtype(dtype))
 
     def strings() -> list[str]:
         return [*chain(*(c.strings() if isinstance(c, TextBatch) else c for c in chunks))]
@@ -46,7 +43,7 @@ def encode_texts(
     try:
         if engine.encoder is None:
             return finish(Job(listed := strings()), engine.encode(listed, split_special_tokens))[:2]
-        return engine.encoder.encode(jobs, split_special_tokens, False, finish, sink, threads)[:2]
+        return engine.encoder.encode(jobs, split_special_tokens, False, finish, threads)[:2]
     except Exception as error:
         raise_with_cause(error, engine, split_special_tokens, texts=strings())
 
@@ -79,18 +76,23 @@ def _wrap_rows(ids: Ids, starts: Positions, before: Ids, after: Ids, out: Ids) -
 
 
 def _wrapped(
-    engine: Engine, before: Sequence[int], after: Sequence[int], job: Job, encoded: Encoded
+    engine: Engine,
+    before: Sequence[int],
+    after: Sequence[int],
+    dtype: np.dtype,
+    job: Job,
+    encoded: Encoded,
 ) -> Encoded:
     """Puts the template's ids around each text, but not where a long text was cut."""
     if job.part is not None:
         before = before if job.part.start == 0 else ()
         after = after if job.part.stop == len(job.texts[0]) else ()
-    if not (before or after):
-        return encoded
     ids, starts = encoded[:2]
-    out = np.empty(len(ids) + len(job.texts) * (len(before) + len(after)), np.int32)
+    if not (before or after):
+        return Encoded(ids.astype(dtype, copy=False), starts)
+    out = np.empty(len(ids) + len(job.texts) * (len(before) + len(after)), dtype)
     around = np.array(before, np.int32), np.array(after, np.int32)
-    engine.toolkit.loop(_wrap_rows)(ids, starts, *around, out)
+    engine.toolkit.loop(_wrap_rows, dtype)(ids, starts, *around, out)
     return Encoded(out, starts)
 
 

@@ -13,7 +13,7 @@ from ..preprocessing.safe_cuts import LEAD_IN, SafeCuts
 from ..preprocessing.steps import Prefix
 from ..support.lazy import cached_property
 from .batch import TextBatch
-from .jobs import Encoded, Job, Sink, Texts, run_in_parts
+from .jobs import Encoded, Job, Texts, run_in_parts
 from .markers import (
     UNKNOWN_IS_DROPPED,
     UNKNOWN_IS_ERROR,
@@ -89,7 +89,6 @@ class Encoder:
         split_special_tokens: bool,
         places: bool = False,
         finish: Callable[[Job, Encoded], Encoded] | None = None,
-        sink: Sink | None = None,
         threads: int | None = None,
     ) -> Encoded:
         """With `places`, also offsets and words. `finish` edits each part on its own thread."""
@@ -102,7 +101,7 @@ class Encoder:
         cuts = None if places and self._pipeline.offsets_may_lag else self.safe_cuts
         wholes = jobs if isinstance(jobs, list) else [jobs]
         is_one_pass = self._has_trigger is not None and not places
-        return run_in_parts(wholes, run, cuts, sink, threads, is_one_pass)
+        return run_in_parts(wholes, run, cuts, threads, is_one_pass)
 
     def encode_ends(
         self, texts: Sequence[str], split_special_tokens: bool, count: int, side: str

@@ -20,8 +20,6 @@ _MIN_JOB, _MAX_JOB = 1 << 15, 1 << 18
 _TEXT_COST = 32  # what a text costs beyond its characters
 
 Texts = Sequence[str] | TextBatch
-# Is given the ids of a large call part by part, so that no array has to hold them all.
-Sink = Callable[[Ids], None]
 
 
 class Encoded(NamedTuple):
@@ -55,14 +53,16 @@ def run_in_parts(
     wholes: list[Job],
     run: Callable[[Job], Encoded],
     safe_cuts: SafeCuts | None,
-    sink: Sink | None,
     threads: int | None,
     is_one_pass: bool,
 ) -> Encoded:
     """The texts of all `wholes` in one result. By default, on as many threads as are worth it."""
     offsets = [_offsets_of(whole.texts) for whole in wholes]
     total = sum(each.item(-1) - each.item(0) + _TEXT_COST * (len(each) - 1) for each in offsets)
-    if total < 4 * _MIN_JOB and len(wholes) == 1:
+    # A caller that asks for one thread has threads of its own, and has already sized its batches.
+    if len(wholes) == 1 and total < (
+        16 * _MAX_JOB if threads == 1 and is_one_pass else 4 * _MIN_JOB
+    ):
         return run(wholes[0])
     # Starting a job holds the GIL. So the more threads take turns at it, the larger jobs must be.
     threads = max(min(threads or thread_count(), isqrt(total // _MIN_JOB)), 1)
@@ -79,7 +79,7 @@ def run_in_parts(
     first = next(jobs)
     if first.size == total:  # one job, so nothing to put together
         return run(first)
-    collector = _Collector(sum(len(whole.texts) for whole in wholes), total, sink)
+    collector = _Collector(sum(len(whole.texts) for whole in wholes), total)
 
     def copy_and_run(job: Job) -> Encoded:
         collector.copy_waiting_ids()
@@ -134,8 +134,7 @@ class _Collector:
     Any thread may then copy them there. On one thread alone, that would be a tenth of the work.
     """
 
-    def __init__(self, texts: int, chars: int, sink: Sink | None) -> None:
-        self._sink = sink
+    def __init__(self, texts: int, chars: int) -> None:
         self._ids, self._starts = np.empty(0, np.int32), np.zeros(texts + 1, np.int64)
         self._waiting: deque[tuple[Ids, Ids]] = deque()  # where to copy, and what
         self._outgrown: list[Ids] = []  # earlier arrays, each with the ids up to the next one's
@@ -145,7 +144,7 @@ class _Collector:
 
     def add(self, job: Job, result: Encoded) -> None:
         self._chars_done += job.size
-        (self._sink or self._keep_ids)(result.ids)
+        self._keep_ids(result.ids)
         if job.part is None or not job.part.start:
             first, self._texts_done = self._texts_done, self._texts_done + len(job.texts)
             np.add(result.starts[:-1], self._filled, out=self._starts[first : self._texts_done])
@@ -175,6 +174,6 @@ class _Collector:
         start = 0
         for ids in self._outgrown:
             self._ids[start : len(ids)], start = ids[start:], len(ids)
-        self._ids.resize(min(self._filled, len(self._ids)), refcheck=False)
+        self._ids.resize(self._filled, refcheck=False)
         places = tuple(map(np.concatenate, zip(*self._places, strict=True))) or None
         return Encoded(self._ids, self._starts, places)

@@ -25,6 +25,7 @@ from ..matching.toolkit import Toolkit
 from ..preprocessing.pipeline import NO_NUMBERS
 from ..support.lazy import cached_property
 from .compiling import Array, compiled, inlined, uint32, uint64
+from .gathering import Gatherer
 from .intrinsics import WIDTH, add_row, bit_count, bits_where, choose, likely, scratch
 from .joining import joined_batch
 from .list_filling import filled_lists
@@ -168,6 +169,18 @@ class Kernel(Matcher):
         return out[: self._match(stream, out, _UNUSED)].tolist()
 
 
+@cache
+def _compiled_loop(function: Callable[..., Any], variant: Any = None) -> Callable[..., Any]:
+    return compiled(function)
+
+
 KERNEL_TOOLKIT = Toolkit(
-    Kernel, any_of_finder, cache(compiled), filled_lists, TextPass, numbered_chars, joined_batch
+    Kernel,
+    any_of_finder,
+    _compiled_loop,
+    filled_lists,
+    TextPass,
+    numbered_chars,
+    joined_batch,
+    Gatherer,
 )

@@ -20,14 +20,16 @@ Finder = Callable[[bytes], Any]  # true if the bytes hold any of some needles
 class Toolkit:
     matcher: Callable[[dict[bytes, int]], Matcher]
     finder: Callable[[list[bytes]], Finder]
-    # Compiles a function that loops over arrays, if this toolkit has a compiler.
-    loop: Callable[[Callable[..., Any]], Callable[..., Any]]
+    # Compiles a function that loops over arrays, if this toolkit has a compiler. It is compiled
+    # for the types of its first call, so other types need a `variant` of their own.
+    loop: Callable[..., Callable[..., Any]]
     # Gives `objects[keys]`, as lists of some lengths.
     rows_of: Callable[[NDArray[np.object_], Ids, Positions], list[list[Any]]]
-    # Only the kernel has these: `TextPass`, `numbered_chars` and `joined_batch`.
+    # Only the kernel has these: `TextPass`, `numbered_chars`, `joined_batch` and `Gatherer`.
     text_pass: Any = None
     origins_of: Any = None
     joined_batch: Any = None
+    gatherer: Any = None
 
 
 def _regex_finder(needles: list[bytes]) -> Finder:
@@ -35,7 +37,7 @@ def _regex_finder(needles: list[bytes]) -> Finder:
     return re.compile(pattern.encode("latin-1")).search
 
 
-def _on_memoryviews(function: Callable[..., Any]) -> Callable[..., Any]:
+def _on_memoryviews(function: Callable[..., Any], variant: Any = None) -> Callable[..., Any]:
     """Python indexes those faster than arrays."""
     return lambda *given: function(*(getattr(each, "data", each) for each in given))
 

@@ -18,8 +18,8 @@ def mock(request):
     return GreedyTokenizerFast.mock_tokenizer(real.source(request.param))
 
 
-@pytest.mark.parametrize("threads", [1, 2])
-def test_rows_of_every_size(mock, threads):
+@pytest.mark.parametrize(("threads", "dtype"), [(1, np.uint16), (2, np.int32), (2, np.uint16)])
+def test_rows_of_every_size(mock, threads, dtype):
     rng, text = random.Random(0), " ".join(real.samples())
     starts = [rng.randrange(len(text)) for _ in range(6000)]
     texts = [text[at : at + rng.choice([0, 1, 15, 40, 63, 64, 65, 300])] for at in starts]
@@ -30,8 +30,8 @@ def test_rows_of_every_size(mock, threads):
         pa.chunked_array([texts[:3000], [], texts[3000:]], pa.string()),
         pa.chunked_array([[each] for each in texts]),
     ):
-        found = encode_texts(mock.engine, given, False, [7], [8, 9], threads=threads, dtype="u2")
-        assert found[0].dtype == np.uint16
+        found = encode_texts(mock.engine, given, False, [7], [8, 9], threads=threads, dtype=dtype)
+        assert found[0].dtype == dtype
         assert rows(*found) == expected
 
 
