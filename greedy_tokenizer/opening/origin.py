@@ -8,7 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import metadata_load, model_info, try_to_load_from_cache
+from huggingface_hub import RepoCard, model_info, try_to_load_from_cache
+
+from ..storage.files import read_text
 
 _LICENSE_KEYS = "license", "license_name", "license_link"
 _READ_FIRST = "tokenizer_config.json", "config.json", "tokenizer.json"
@@ -57,7 +59,7 @@ def passed_on(origin: Mapping[str, Any], holder: Mapping[str, Any]) -> dict[str,
 
 def _license_of_card(card: Path) -> dict[str, Any]:
     with suppress(Exception):  # a missing or broken card is no reason not to mock
-        if metadata := metadata_load(card):
+        if metadata := RepoCard(read_text(card)).data.to_dict():
             return {"license": license_in(metadata)}
     return {}
 

@@ -1,7 +1,10 @@
 import io
 import json
+import re
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import real
@@ -87,3 +90,13 @@ def test_help_imports_nothing_slow():
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "--context-length" in done.stdout
     assert imported & {"typer", "transformers", "numpy", "pyarrow"} == {"typer"}
+
+
+def test_the_transcripts_in_the_docs(command, gpt2, tmp_path, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/cli.md").read_text("utf-8")
+    monkeypatch.chdir(tmp_path)
+    gpt2.save_pretrained("gpt2-greedy")
+    transcripts = re.findall(r"\$ greedy-tokenizer (.+)\n([^$`]*)", page)
+    assert len(transcripts) == 4
+    for call, printed in transcripts:
+        assert command(*shlex.split(call)).out.split() == printed.split()

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 import real
@@ -124,10 +127,10 @@ def test_another_tokenizers_files_go_with_it(command, letters, tmp_path):
     assert [name for name in go + stay if (tmp_path / name).exists()] == stay
 
 
-def test_offline_the_commit_is_from_the_cache(command, tmp_path, monkeypatch):
+def test_offline_the_commit_is_from_the_cache(command, tmp_path):
     assert command("mock", real.GPT2, tmp_path / "online").code == 0
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    assert command("mock", real.GPT2, tmp_path / "offline").code == 0
+    arguments = sys.executable, "-m", "greedy_tokenizer", "mock", real.GPT2, tmp_path / "offline"
+    subprocess.run(arguments, env=os.environ | {"HF_HUB_OFFLINE": "1"}, check=True)
     online, offline = (
         GreedyTokenizerFast.from_pretrained(tmp_path / name).origin
         for name in ("online", "offline")

@@ -94,7 +94,7 @@ print(json.dumps({
 }))
 """
     for python in os.environ["PYTHON_BARE_5"], os.environ["PYTHON_BARE_4"]:
-        where = {"python": python, "cwd": tmp_path, **hub.environment}
+        where = {"python": python, "cwd": tmp_path, "PYTHONPATH": "", **hub.environment}
         assert run_python(load, *expected, stdin=real.samples(), **where) == expected
 
     assert publish(config).stdout.count(": unchanged") == len(entries)
