@@ -319,6 +319,8 @@ class GreedyBase(PreTrainedTokenizerBase):
     ) -> list[str]:
         if (cleans := clean_up_tokenization_spaces) is None:
             cleans = self.clean_up_tokenization_spaces
+        if type(self).decode is not GreedyBase.decode:  # a subclass has its own
+            return [self.decode(ids, skip_special_tokens, cleans, **kwargs) for ids in sequences]
         return decode_batch(self._decoding_engine, sequences, skip_special_tokens, cleans)
 
     def convert_tokens_to_string(self, tokens: Sequence[str]) -> str:

@@ -19,6 +19,7 @@ class Decoder:
 
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
+        self._gatherers: dict[bool, Any] = {}
         steps = list(definition.decoder)
         is_word_piece = [step["type"] for step in steps] == ["WordPiece"]
         self._word_prefix: Any = steps[0]["prefix"] if is_word_piece else None
@@ -31,7 +32,7 @@ class Decoder:
             )
         kinds = [step["type"] for step in steps[: len(steps) - self._strips_space] if step != FUSE]
         in_bytes = definition.vocabulary.needs_byte_backend
-        self._joins_bytes = (
+        self.joins_bytes = (
             kinds == ["ByteLevel" if in_bytes else "ByteFallback"]
             and not (in_bytes and self._replacements)
             and (in_bytes or FUSE in steps or not self._strips_space)
@@ -53,7 +54,7 @@ class Decoder:
         """By id, what to join."""
         if self._word_prefix is not None:
             return list(map(self._after_another, self._names))
-        if not self._joins_bytes:
+        if not self.joins_bytes:
             return self._names
         pieces = self._definition.token_bytes
         for old, new in self._replacements:
@@ -95,15 +96,23 @@ class Decoder:
                 return self._join([names[first]]) + "".join(pieces)[len(table[first]) :]
         return ""
 
+    def gatherer(self, kind: Any, skip_special_tokens: bool) -> Any:
+        """The kernel's way to join bytes."""
+        if skip_special_tokens not in self._gatherers:
+            table = self._ordinary if skip_special_tokens else self._all
+            pieces = [piece.encode("latin-1") for piece in table]
+            self._gatherers[skip_special_tokens] = kind(pieces, self._strips_space)
+        return self._gatherers[skip_special_tokens]
+
     def decode_tokens(self, tokens: Sequence[str]) -> str:
-        table, id_of = self._all if self._joins_bytes else self._names, self._definition.id_of
-        coding = "latin-1" if self._joins_bytes else "utf-8"
+        table, id_of = self._all if self.joins_bytes else self._names, self._definition.id_of
+        coding = "latin-1" if self.joins_bytes else "utf-8"
         return self._join(
             [t.encode().decode(coding) if (i := id_of(t)) is None else table[i] for t in tokens]
         )
 
     def _join(self, pieces: Sequence[str]) -> str:
-        if self._joins_bytes:
+        if self.joins_bytes:
             text = "".join(pieces).encode("latin-1").decode("utf-8", "replace")
             return text.removeprefix(" ") if self._strips_space else text
         tokens = list(filter(None, pieces))

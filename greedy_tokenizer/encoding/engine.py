@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -30,6 +31,7 @@ class Engine:
     # Starting numba takes longer than this many short texts take in Python, and many programs
     # encode no more. Counted for the process, which has to start it only once.
     texts_left_for_python = 32
+    ids_left_for_python = 1 << 22  # the same for decoding
 
     def __init__(self, definition: Definition, toolkit: ToolkitSource) -> None:
         self.definition = definition
@@ -104,6 +106,16 @@ class Engine:
         if words and not (is_ours and self._source_words.are_matched_in):
             self._source_words.assign(encoded, texts, split_special)
         return encoded
+
+    def gathered(self, rows: Any, skip_special_tokens: bool) -> list[str] | None:
+        """The texts of a list of lists or a matrix of ids, or None where Python has to decode."""
+        if Engine.texts_left_for_python > 0 and Engine.ids_left_for_python > 0:
+            Engine.ids_left_for_python -= len(rows) * len(rows[0])
+            if Engine.ids_left_for_python > 0:
+                return None
+        if not self.decoder.joins_bytes or (kind := self.toolkit.gatherer) is None:
+            return None
+        return self.decoder.gatherer(kind, skip_special_tokens).texts_of(rows)
 
     def _encode_on_backend(self, texts: Sequence[str], split: bool, places: bool) -> Encoded:
         if not all(isinstance(text, str) for text in texts):

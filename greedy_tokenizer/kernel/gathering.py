@@ -80,6 +80,8 @@ class Gatherer:
         if type(rows) is list:
             lists, ids, longest = id(rows), _NO_IDS, len(rows[0])
         else:
+            if rows.dtype == np.uint32:
+                rows = rows.view(np.int32)  # no copy; an id that turns negative goes to Python
             kind = np.int32 if np.can_cast(rows.dtype, np.int32) else np.int64
             lists, ids, longest = 0, np.ascontiguousarray(rows, kind), rows.shape[1]
         gather, room = _gather_for(ids.dtype), _USUAL_BYTES * longest + (1 << 16) * (len(rows) > 1)
