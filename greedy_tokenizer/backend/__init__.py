@@ -1,1 +1,3 @@
-"""A definition as a stock `tokenizers.Tokenizer` that is itself exactly greedy."""
+"""A definition as a stock `tokenizers.Tokenizer`, which is what `backend_tokenizer` gives and
+`tokenizer.json` holds. It is itself exactly greedy.
+"""

@@ -16,7 +16,7 @@ _NO_UNKNOWN = SPARE + "no unk_token"  # not a token, so that unknown text is an 
 
 class BackendModel:
     def __init__(self, definition: Definition, stand_ins: Collection[int] = ()) -> None:
-        """`stand_ins` are ordinary tokens to list as added ones, with no change to any ids."""
+        """`stand_ins` are ordinary tokens with a role. `storage.stand_ins` says why they matter."""
         self.definition = definition
         self.stand_ins = sorted(stand_ins)
         self.lexicon = lexicon_of(definition)
@@ -62,7 +62,10 @@ class BackendModel:
         return marked - definition.added.keys()
 
     def _check_spaces_can_be_respelled(self, role: str) -> None:
-        """An added token's name keeps its spaces, so matching must never come upon its text."""
+        """Marking pieces also respells their spaces, but an added token's name has to keep its own.
+
+        The model would not find that name, so such a token must always be cut out before matching.
+        """
         definition, added = self.definition, self.definition.added
         spaced = [added[i].content for i in added if " " in self._pieces.get(i, "")]
         is_always_cut = not (definition.normalizer or definition.pre_tokenizer)
@@ -76,12 +79,12 @@ class BackendModel:
     def _needs_mark(self, stand_in: int) -> bool:
         piece, text = self._pieces[stand_in], self.definition.text_of(stand_in)
         if is_byte_token(piece) and piece[3] > "7":
-            return False  # it cannot have one: byte fallback asks for it by this name
+            return False  # byte fallback looks this token up by its unmarked name
         return piece != text or not cutting_keeps_ids(self.definition, text)
 
     @cached_property
     def space(self) -> str:
-        """How names write a space. The step that marks pieces cannot leave their spaces alone."""
+        """How names write a space. `Metaspace` marks pieces, and would turn spaces into marks."""
         if not self._marked or not any(b" " in data for data in self.lexicon.winners):
             return " "
         if self.definition.vocabulary.needs_byte_backend:
@@ -124,7 +127,7 @@ class BackendModel:
         if vocabulary.needs_byte_backend:
             token = to_byte_level(data)
         elif len(data) == 1 and data in self.lexicon.winners and vocabulary.words.kind == "none":
-            # Byte fallback never asks for these, because the winner is found first.
+            # A byte's name is safe, as the model finds the other token for that byte first.
             for name in byte_token(data[0]), f"<0x{data[0]:02x}>":
                 if name not in taken:
                     return name

@@ -69,7 +69,7 @@ class BackendPlan(BackendModel):
 
     @cached_property
     def _notes(self) -> str:
-        """Regex comments with what a `tokenizer.json` on its own would not tell."""
+        """Regex comments that list some ids, so that `tokenizer.json` opens without its config."""
         definition, tokens = self.definition, self.definition.vocabulary.tokens
         as_text = [
             i
@@ -82,7 +82,10 @@ class BackendPlan(BackendModel):
         )
 
     def _suffix_steps(self) -> list[Step]:
-        """A pre-tokenizer can only prepend, so a word's last token is marked at its start."""
+        """Split words into tokens, and turn the last of each into its name, as `low` for `low</w>`.
+
+        No pre-tokenizer can append to a piece, so that name has `WORD_END` before the token.
+        """
         inner = self._token_regex
         last = longest_of(p[1:] for p in self._pieces.values() if p[0] == WORD_END)
         not_last = rf"(?!{last}\z)(?:{inner}|[\s\S])(?!\z)"
@@ -115,7 +118,10 @@ class BackendPlan(BackendModel):
         ]
 
     def _guard_steps(self) -> list[Step]:
-        """Drop the end of unknown text that spells a name: no stock step can alter it."""
+        """Keep the model from taking unknown text that spells `<s>` for that token.
+
+        No stock step can rewrite a piece, so this drops the piece's end, and the rest is unknown.
+        """
         vocab, guards = self.model["vocab"], []
         if self._looks_up_unknown_text and any(SPARE in name for name in vocab):
             guards.append(rf"(?<={SPARE})\d+\z")
@@ -156,7 +162,10 @@ class BackendPlan(BackendModel):
         return steps + (definition.decoder or [_JOIN_WITH_SPACES]) if steps else definition.decoder
 
     def _added_token_steps(self) -> list[Step]:
-        """tokenizers 0.22 decodes an added token's content, and 0.23 the text that it cuts."""
+        """Decoder steps for added tokens.
+
+        tokenizers 0.22 gives the decoder such a token's content, and 0.23 its normalized text.
+        """
         definition, texts = self.definition, self.definition.added_texts
         contents = {definition.added[token_id].content: text for token_id, text in texts.items()}
         if not any(step["type"] == "ByteLevel" for step in definition.decoder):
@@ -211,6 +220,7 @@ class BackendPlan(BackendModel):
         }
 
     def _suits_byte_normalizer(self, token_id: int, token: Added) -> bool:
+        """Whether an added token works the same when bytes are mapped before it is cut out."""
         if not token.normalized:
             return True
         # tokenizers 0.23 decodes such a token, and tells whether it is special, by its spelling.
@@ -225,7 +235,7 @@ class BackendPlan(BackendModel):
         return Tokenizer.from_str(json.dumps(self.document()))
 
     def update(self, backend: Tokenizer, old: "BackendPlan") -> None:
-        """Edit in place a backend that was built from `old`: its users may be holding it."""
+        """Edit a backend that was built from `old`. In place, because users may be holding it."""
         definition = self.definition
         changed = [
             t for i, t in sorted(definition.added.items()) if old.definition.added.get(i) != t
@@ -241,7 +251,7 @@ class BackendPlan(BackendModel):
 
 
 def _keeping_parts(old: Any, new: Any) -> Any:
-    """`new`, made of the equal parts of `old`, which users may be holding too."""
+    """`new`, but reusing each step of `old` that is equal, as users may be holding that too."""
     held = {part.__getstate__(): part for part in parts_of(old)}
     parts = [held.pop(part.__getstate__(), part) for part in parts_of(new)]
     return parts[0] if parts_of(new) == [new] else type(new)(parts)
@@ -253,7 +263,7 @@ def is_ours(step: Step) -> bool:
 
 
 def noted_ids(name: str, matching: list[Step]) -> list[int]:
-    """Read one of `BackendPlan._notes`."""
+    """The ids in one of the regex comments that `BackendPlan._notes` writes."""
     comments = rf"(?:\(\?#[\w ]+\))*?\(\?#{name} ([\d ]+)\)"
     note = re.match(comments, _pattern_of(matching[0]))
     return list(map(int, note[1].split())) if note else []

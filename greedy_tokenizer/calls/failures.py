@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from ..backend.model import SPARE
 from ..backend.plan import BackendPlan
+from ..definition.adding import with_tokens
 from ..definition.definition import Added
 from ..encoding.engine import Engine
 from ..encoding.jobs import Job
@@ -27,7 +28,7 @@ def raise_with_cause(
         type(error) is Exception and "unk" in str(error).lower()
     ):
         raise error
-    definition = engine.definition.with_tokens([Added(SPARE + "unknown")])
+    definition = with_tokens(engine.definition, [Added(SPARE + "unknown")])
     unknown_id = definition.id_of(SPARE + "unknown")
     backend = BackendPlan(replace(definition, unknown_id=unknown_id)).build()
     backend.encode_special_tokens = split_special_tokens
@@ -48,7 +49,7 @@ def raise_with_cause(
 
 
 def _suspects(engine: Engine, text: str, split_special_tokens: bool) -> Iterator[tuple[int, str]]:
-    """Parts with unknown text, and their places: the backend is too slow for all of a corpus."""
+    """Each part that has unknown text, with its offset. The backend is too slow for the rest."""
     if engine.encoder is None:
         yield 0, text
         return

@@ -36,14 +36,14 @@ class LazyEncodings(Sequence[Encoding]):
     only_offsets: list[Any] | None = None
 
     def __init__(self, engine: Engine, request: tuple[Any, ...], count: int) -> None:
-        """`request` may be a plain tuple of the first fields, which is quicker to make."""
+        """`request` may be a plain tuple of a `Request`'s first fields, which is quicker."""
         self._engine, self._given, self._count = engine, request, count
-        self._known: dict[Any, Any] = {}  # fields by what they have, and encodings by their row
+        self._known: dict[Any, Any] = {}  # caches `_fields` by its arguments, and rows by number
 
     def _fields(
         self, offsets: bool = False, words: bool = False, overflow: bool = False
     ) -> _Fields:
-        """With no more than is needed, as each of these takes time."""
+        """Offsets, words and overflow each cost time, so they are computed only on request."""
         if (key := (offsets, words, overflow)) not in self._known:
             request = Request(*self._given)
             request = request._replace(overflow=True) if overflow else request
@@ -80,7 +80,7 @@ class LazyEncodings(Sequence[Encoding]):
         return self._known[rows]
 
     def _state_of(self, row: int) -> dict[str, Any]:
-        """The first row of an input lists the others as its overflow, asked for or not."""
+        """As in `tokenizers`, an input's first row always lists its other rows as overflow."""
         request = Request(*self._given)
         fields = self._fields(True, True, overflow=request.truncation is not None)
         samples = fields.rows.layout.samples

@@ -1,4 +1,4 @@
-"""The route of a call: encode its texts, lay the ids out in rows, and give each field."""
+"""Encodes a call's texts, lays the ids out in rows, and gives each field of the answer."""
 
 from functools import partial
 from itertools import chain
@@ -64,7 +64,7 @@ class Rows:
         return engine.encode(self._texts, request.split_special_tokens, offsets, words)
 
     def _encode_words(self, offsets: bool, words: bool) -> tuple[Encoded, Any]:
-        """Each word is encoded as a text of its own. Also gives where the lists of them start."""
+        """Each word is encoded as a text of its own. Also gives where each input's ids start."""
         if not all(isinstance(words, list | tuple) for words in self._texts):
             raise InputTypeError("with is_split_into_words=True, a text must be a list of words")
         counts, self._texts = [*map(len, self._texts)], [*chain.from_iterable(self._texts)]
@@ -108,7 +108,7 @@ class Rows:
         return self.layout.spread(field, *values).astype(np.int64).reshape(shape)
 
     def data(self) -> dict[str, Any]:
-        """Field for field as the stock class gives it, but for tensors that it has to make."""
+        """The fields as the stock class gives them. Tensors that we cannot make stay lists."""
         request, lengths = self._request, self.layout.listed_lengths
         fields = [field for field in request.fields if field != "length"]
         # Tensors never pass through lists, unless the rows are ragged or empty.

@@ -1,7 +1,7 @@
 """The one shortcut: a single short text, with no options but truncation, offsets and tensors.
 
 Such a call's time is all overhead, so its one row is made as a list. Where anything is amiss, the
-call goes the whole route, which words the error. Tests hold both against the stock class.
+call goes on to `encode.py`, which words the error. Tests hold both against the stock class.
 """
 
 from collections.abc import Container
@@ -17,8 +17,8 @@ from .layout import Truncation
 from .rows import OWN_TENSORS, as_tensors
 
 _OPTIONS_TAKEN = {"truncation", "max_length", "return_offsets_mapping", "return_tensors"}
-_TAKEN_IF_OFF = {"padding", "sanitize_control_tokens"}  # as chats pass them
-_MAX_CHARS = 1 << 13  # from here on, it pays to read only the end that is kept
+_TAKEN_IF_OFF = {"padding", "sanitize_control_tokens"}  # chat templates pass them, as False
+_MAX_CHARS = 1 << 13  # of a longer text, it pays to read only what truncation keeps
 
 
 def short_fields(
@@ -30,7 +30,7 @@ def short_fields(
     inputs: Container[str] = (),
     in_list: bool = False,
 ) -> tuple[dict[str, Any], Truncation | None] | None:
-    """The ids with those of the model's other `inputs`, and any truncation. None: no shortcut."""
+    """The answer's fields and the truncation, or None. `inputs` are the `model_input_names`."""
     template = engine.template
     if not template.is_simple or len(text) >= _MAX_CHARS:
         return None

@@ -10,6 +10,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
+from ..definition.adding import with_tokens
 from ..definition.definition import Added
 from ..definition.roles import stays_ordinary
 from ..definition.template import template_step
@@ -58,7 +59,7 @@ def add_initial_tokens(tokenizer: Any, keywords: dict[str, Any], ordinary: Itera
         if text not in ordinary and (text in asked_for or not stays_ordinary(definition, text)):
             known = definition.added.get(definition.added_ids.get(text, -1))
             tokens.append((known or Added.given(objects.get(text, text)))._replace(special=True))
-    tokenizer._state.edit(lambda old: old.with_tokens(tokens))
+    tokenizer._state.edit(lambda old: with_tokens(old, tokens))
 
 
 def add_tokens(tokenizer: Any, tokens: list[Any], are_special: bool) -> int:
@@ -67,7 +68,7 @@ def add_tokens(tokenizer: Any, tokens: list[Any], are_special: bool) -> int:
     roles = set(tokenizer.all_special_tokens).intersection(map(str, tokens))
     special = {text for text in roles if not stays_ordinary(before, text)}
     added = [Added.given(token, are_special or str(token) in special) for token in tokens]
-    tokenizer._state.edit(lambda old: old.with_tokens(token for token in added if token.content))
+    tokenizer._state.edit(lambda old: with_tokens(old, [t for t in added if t.content]))
     follow_roles(tokenizer)
     return len(tokenizer) - len(before.tokens)
 

@@ -79,7 +79,7 @@ def byte_level(*, prefix_space: bool = False, splits: bool = False) -> Step:
 
 
 def doubled_first_char(step: Step) -> str | None:
-    """transformers 5 writes SentencePiece's prefix for text that starts with a space this way."""
+    """The space or `▁` that this step doubles at the start of a text, if it is such a step."""
     for char in " ▁":
         if step.get("pattern") == {"Regex": rf"\A{char}"} and step["content"] == char * 2:
             return char
@@ -93,7 +93,7 @@ STRIP_SPACES: list[Step] = [FUSE, replace_regex(r"\A\s+|\s+\z", "")]
 
 
 def parts_of(component: Any) -> list[Any]:
-    """A stock normalizer's or pre-tokenizer's steps, still shared with it. Others stay whole."""
+    """The steps of a stock `Sequence`, as live objects. Any other component is its only step."""
     if type(component) not in (normalizers.Sequence, pre_tokenizers.Sequence):
         return [component]
     return [part for child in component for part in parts_of(child)]

@@ -6,7 +6,7 @@ A token has a name and a text. GPT-2's id 198 has the name `Ċ`, which `get_voca
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 from tokenizers import AddedToken
@@ -29,7 +29,7 @@ from .spelling import (
     looks_like_marker,
     to_byte_level,
 )
-from .vocabulary import Vocabulary, WordRule, check_lengths, check_size, check_tokens
+from .vocabulary import Vocabulary, WordRule
 
 
 class Added(NamedTuple):
@@ -117,7 +117,7 @@ class Definition:
         tokens = list(self.vocabulary.tokens)
         tokens += [""] * (max(self.added, default=-1) + 1 - len(tokens))
         for name in (self.added_ids.keys() | self.aliases) & self.vocabulary.ids.keys():
-            tokens[self.vocabulary.ids[name]] = NAME_MARK + name  # an added `č` is not that byte
+            tokens[self.vocabulary.ids[name]] = NAME_MARK + name  # the byte `č` yields its name
         for token_id, token in self.added.items():
             tokens[token_id] = token.content
         return tokens
@@ -149,13 +149,13 @@ class Definition:
 
     def id_of_text(self, text: str) -> int | None:
         """The id of a string that a user passes as a token."""
-        if text in self.added_ids or text.startswith(NAME_MARK) or self._reads_as_byte(text):
+        if text in self.added_ids or text.startswith(NAME_MARK) or self.reads_as_byte(text):
             return self.id_of(text)
         data = text.replace(" ", self.space).encode(errors="surrogatepass")
         return self.vocabulary.ids_by_bytes.get(data)
 
     def text_of(self, token_id: int) -> str:
-        """The inverse of `id_of_text`. A token that is no whole text gives its marked name."""
+        """The inverse of `id_of_text`. A part of a character gives its name after `NAME_MARK`."""
         if token_id in self.added:
             return self.added[token_id].content
         name, data = self.vocabulary.tokens[token_id], self.vocabulary.token_bytes[token_id]
@@ -173,21 +173,27 @@ class Definition:
         """How the tokens' bytes write a space."""
         return SENTENCEPIECE_SPACE if self.writes_spaces_as_pieces else " "
 
-    def _reads_as_byte(self, text: str) -> bool:
+    def reads_as_byte(self, text: str) -> bool:
         return is_byte_token(text) and BYTE_FALLBACK in self.decoder
 
     @cached_property
     def _normalizer(self) -> Any:
         return stock_component("normalizer", self.normalizer)
 
-    def _text_cut_by(self, token: Added) -> str:
-        normalizes = token.normalized and self.normalizer and not token.special
-        return self._normalizer.normalize_str(token.content) if normalizes else token.content
+    def normalize(self, text: str) -> str:
+        return self._normalizer.normalize_str(text) if self.normalizer else text
+
+    def text_cut_by(self, token: Added) -> str:
+        return (
+            self.normalize(token.content)
+            if token.normalized and not token.special
+            else token.content
+        )
 
     @cached_property
     def added_texts(self) -> dict[int, str]:
-        """What the added tokens that matching cannot give decode to."""
-        return {i: self._text_cut_by(t) for i, t in self.added.items() if not self._matches(i, t)}
+        """The text that each added token decodes to, for those that matching cannot give."""
+        return {i: self.text_cut_by(t) for i, t in self.added.items() if not self.can_match(i, t)}
 
     @cached_property
     def token_bytes(self) -> list[bytes]:
@@ -203,17 +209,21 @@ class Definition:
         """Ids in the vocabulary that matching may not give: retired ones, and some added ones."""
         vocabulary = self.vocabulary
         listed = {i: token for i, token in self.added.items() if i < len(vocabulary.tokens)}
-        ids = {i for i, token in listed.items() if not self._matches(i, token)}
-        if len(vocabulary.ids) < len(vocabulary.tokens):
+        ids = {i for i, token in listed.items() if not self.can_match(i, token)}
+        if len(vocabulary.ids) < len(vocabulary.tokens):  # a repeat of a token goes with it
             spellings = {vocabulary.tokens[token_id] for token_id in ids} - {""}
             ids.update(i for i, token in enumerate(vocabulary.tokens) if token in spellings)
         return self.retired.union(ids)
 
-    def _matches(self, token_id: int, token: Added) -> bool:
-        """Whether matching can give an added token. The stock model knows it by its content."""
+    def can_match(self, token_id: int, token: Added) -> bool:
+        """Whether matching can give this added token too.
+
+        The backend's model lists an added token under its content, so it finds the token only if
+        the matched piece is written that way, or can be renamed.
+        """
         vocabulary = self.vocabulary
         if token_id >= len(vocabulary.tokens) or (
-            token.special and not self._is_needed(token_id, token)
+            token.special and not self.must_match(token_id, token)
         ):
             return False
         data = vocabulary.token_bytes[token_id]
@@ -223,11 +233,11 @@ class Definition:
         is_renamed_byte = len(data) == 1 and token.content != vocabulary.tokens[token_id]
         return is_renamed_byte or token.content == to_byte_level(data)
 
-    def _is_needed(self, token_id: int, token: Added) -> bool:
+    def must_match(self, token_id: int, token: Added) -> bool:
         """Whether matching must go on giving a token of the vocabulary that has become special.
 
-        It comes upon that token's text with `single_word` or `split_special_tokens`. The backend's
-        model cannot be kept from finding a single character, or a part of a word, by its name.
+        With `single_word` or `split_special_tokens`, its text reaches matching, and needs a token.
+        Also, the backend's model always finds a single character, or a part of a word, by its name.
         """
         vocabulary = self.vocabulary
         if looks_like_marker(token.content) or not vocabulary.tokens[token_id]:
@@ -249,29 +259,6 @@ class Definition:
         parts = (char.encode(errors="surrogateescape") for char in chars)
         return all(has(part) or all(has(bytes([byte])) for byte in part) for part in parts)
 
-    def with_tokens(self, tokens: Iterable[Added]) -> "Definition":
-        """A text keeps the id that it has; a new one gets the next id past the end."""
-        added, ids, size = dict(self.added), dict(self.added_ids), len(self.tokens)
-        for token in map(self.cut_for_prefix, tokens):
-            token_id = ids.get(token.content)
-            if token_id is None:
-                self._check_addable(token)
-                token_id = self.id_of_text(token.content)
-                if token_id is None or token_id in added or not self._can_take(token_id, token):
-                    self._check_findable(token)
-                    token_id, size = size, size + 1
-                elif self._text_cut_by(token) != token.content:
-                    continue  # it is a token already, and its id would come to mean other text
-            elif added[token_id].special:
-                token = token._replace(special=True)  # as in `tokenizers`, there is no way back
-            added[token_id], ids[token.content] = token, token_id
-        if added == self.added:
-            return self
-        check_size(size)
-        listed = self.vocabulary.token_bytes
-        check_lengths(listed + [t.content.encode() for i, t in added.items() if i >= len(listed)])
-        return replace(self, added=added)
-
     @cached_property
     def doubles_first_space(self) -> bool:
         """SentencePiece puts its prefix even before a space. `Metaspace` does not, so a normalizer
@@ -282,60 +269,3 @@ class Definition:
             and doubled_first_char(self.normalizer[-1]) is not None
             and any(step.get("prepend_scheme") == "first" for step in self.pre_tokenizer)
         )
-
-    def cut_for_prefix(self, token: Added) -> Added:
-        """Cuts the token out after normalizing, or a space that follows it would be doubled."""
-        if not self.doubles_first_space:
-            return token
-        # A special token that the normalizer changes would no longer be skipped in decoding.
-        is_changed = self._normalizer.normalize_str(token.content) != token.content
-        return token._replace(normalized=not (token.special and is_changed))
-
-    def _can_take(self, token_id: int, token: Added) -> bool:
-        """Whether all text can still be encoded if this token of the vocabulary is an added one."""
-        vocabulary = self.vocabulary
-        if self._matches(token_id, token) or (
-            token.special and not self._is_needed(token_id, token)
-        ):
-            return True
-        in_bytes = vocabulary.needs_byte_backend and vocabulary.words.kind == "none"
-        return in_bytes and self.can_spell_out(token_id)
-
-    def with_tokens_at(self, tokens: dict[int, Added]) -> "Definition":
-        """Add tokens whose ids are already decided."""
-        for token_id, token in tokens.items():
-            check_size(token_id + 1)
-            holder = self.tokens[token_id] if 0 <= token_id < len(self.tokens) else ""
-            known_id = self.added_ids.get(token.content, token_id)
-            fits = holder.removeprefix(NAME_MARK) in (
-                "",
-                token.content,
-                to_byte_level(token.content.encode()),
-            )
-            if token_id < 0 or not fits or known_id != token_id:
-                raise ValueError(
-                    f"the added token {token.content!r} with id {token_id} contradicts the "
-                    f"vocabulary, where that id is {holder!r} and that token is "
-                    f"{self.id_of(token.content)}"
-                )
-        added = self.added | tokens
-        return self if added == self.added else replace(self, added=added)
-
-    def _check_findable(self, token: Added) -> None:
-        is_spaced = token.content[0] in (" ", SENTENCEPIECE_SPACE) and not token.special
-        if is_spaced and self.doubles_first_space:
-            raise ValueError(
-                f"cannot add {token.content!r}: with this SentencePiece vocabulary, an added token "
-                "that starts with a space would not be found after an ordinary one. Add it without "
-                "that space, or learn new pieces with train(texts, size, base=tokenizer)."
-            )
-
-    def _check_addable(self, token: Added) -> None:
-        text, words = token.content, self.vocabulary.words
-        check_tokens([text])
-        ends_word = words.kind == "suffix" and text.endswith(words.affix) and not token.special
-        if ends_word or self._reads_as_byte(text) or text.startswith(NAME_MARK):
-            raise ValueError(
-                f"cannot add {text!r}: this vocabulary reads that as the spelling of another "
-                "token, so it would not decode to itself. Add the text that it stands for."
-            )

@@ -1,7 +1,7 @@
-"""Whether a role, such as `eos_token`, makes its token special.
+"""Whether giving a token a role, such as `eos_token`, also makes it a special token.
 
-A special token is cut out of the text before matching. That is right for `</s>`. For `"\\n\\n"` it
-would put an end to the token `" \\n\\n"`, so there the role only takes the token's id.
+A special token is cut out of the text before matching. That is right for `</s>`. But if `"\\n\\n"`
+were cut out, the longer token `" \\n\\n"` could never match, so that one stays an ordinary token.
 """
 
 from .components import byte_level

@@ -3,14 +3,14 @@
     tokens      ▁the  ▁cat          ->    " the"  " cat"
     pipeline    turn spaces into ▁  ->    turn ▁ into spaces
 
-Few texts have a `▁`, so the second form can match most texts as they are, which is twice as fast.
+Few texts have a `▁`, so the second form can match most texts as they are, without a pass over them.
 It is also the form that runtimes need which match nothing but bytes.
 """
 
 from dataclasses import replace
 from typing import Any
 
-from .components import Step, doubled_first_char, replace_text, stock_component
+from .components import Step, doubled_first_char, replace_text
 from .definition import Definition
 from .spelling import SENTENCEPIECE_SPACE
 from .whole_tokens import literals_in
@@ -64,19 +64,18 @@ def _can_respell(definition: Definition) -> bool:
         return not strips and all(map(_goes_by_literals, later))
 
     # Here `Metaspace` writes the `▁`. Steps before it see both real spaces and the text's own `▁`.
-    stock = stock_component("normalizer", normalizer)
-    normalize = stock.normalize_str if stock else str
-    is_left = SENTENCEPIECE_SPACE in normalize(f"a{SENTENCEPIECE_SPACE}b") + str(normalizer)
+    normalize = definition.normalize
+    keeps_pieces = SENTENCEPIECE_SPACE in normalize(f"a{SENTENCEPIECE_SPACE}b") + str(normalizer)
     for each in steps:
         at = next(
             (n for n, s in enumerate(each) if s.get("replacement") == SENTENCEPIECE_SPACE), None
         )
-        if at is None or (at and is_left) or not all(map(_goes_by_literals, each[at:])):
+        if at is None or (at and keeps_pieces) or not all(map(_goes_by_literals, each[at:])):
             return False
         if SENTENCEPIECE_SPACE in str(each[:at]):
             return False
     spaced = any({" ", SENTENCEPIECE_SPACE} & set(normalize(token.content)) for token in late)
-    return not (is_left and (strips or spaced))
+    return not (keeps_pieces and (strips or spaced))
 
 
 def _goes_by_literals(step: Step) -> bool:

@@ -13,10 +13,10 @@ _INVISIBLE = [byte for byte in range(256) if byte not in _VISIBLE]
 ALPHABET = "".join(chr(b if b in _VISIBLE else 256 + _INVISIBLE.index(b)) for b in range(256))
 SPACE_LETTER = ALPHABET[0x20]
 SENTENCEPIECE_SPACE = "▁"
-# Comes before a token's name where that string has to mean something else. Unicode keeps this
-# character for programs' own use.
+# Put before a token's name when an added token or a role needs that name for other text. Unicode
+# keeps this character for programs' own use.
 NAME_MARK = "\ufdd3"
-UTF8_BYTES = [bytes([byte]) for byte in (*range(0xC0), *range(0xC2, 0xF5))]  # all that text has
+UTF8_BYTES = [bytes([byte]) for byte in (*range(0xC0), *range(0xC2, 0xF5))]  # those that UTF-8 uses
 _BYTE_OF_LETTER = {ord(letter): byte for byte, letter in enumerate(ALPHABET)}
 _IN_BRACKETS = re.compile(r"[<\[].*\w.*[>\]]")
 _BYTE_TOKEN = re.compile("<0x[0-9A-Fa-f]{2}>")
@@ -43,7 +43,7 @@ def from_byte_level(token: str) -> bytes:
     try:
         return codecs.charmap_encode(token, "strict", _BYTE_OF_LETTER)[0]
     except UnicodeEncodeError:
-        # Real vocabularies list some added tokens as plain text; the stock decoder agrees.
+        # Real files list some tokens as plain text, and the stock decoder reads them so.
         return token.encode()
 
 

@@ -20,7 +20,7 @@ Slots = tuple[Slot, ...]
 
 
 def filled(slots: Slots, texts: Sequence[Sequence[Any]], mark: Any = None) -> list[Any]:
-    """One row of the texts' values and, for each special token, its id or else the `mark`."""
+    """One row of the template. A special token gives its id or, if there is one, the `mark`."""
     row: list[Any] = []
     for text, token_id, _, _ in slots:
         row += (token_id if mark is None else mark,) if text is None else texts[text]
@@ -32,14 +32,15 @@ def type_ids_of(slots: Slots, texts: Sequence[Sequence[Any]]) -> list[int]:
 
 
 class Template:
-    """Found by watching the stock post-processor work, so that every kind of it is covered."""
+    """The slots of any kind of post-processor, found by running it on two made-up texts."""
 
     def __init__(self, steps: list[Step]) -> None:
         self._steps = steps
-        # Each without its special tokens, and with them.
+        # Each of these lists has the slots without the special tokens, and then with them.
         self.singles, self._pairs = (
             [self._watch(pair, special) for special in (False, True)] for pair in (False, True)
         )
+        # A regular template has each text once, in order. A simple one also has no type ids.
         self.is_regular = all(
             [slot.text for slot in slots if slot.text is not None] == texts
             for texts, both in (([0], self.singles), ([0, 1], self._pairs))
@@ -86,14 +87,14 @@ class Template:
         ]
 
     def is_plain(self) -> bool:
-        """Whether the BOS and EOS flags alone describe it."""
+        """Whether `add_bos_token` and `add_eos_token` alone describe this template."""
         if len(self.before) > 1 or len(self.after) > 1:
             return False
         pair = [slot[:3] for slot in self.slots(pair=True)]
         return pair == [slot[:3] for slot in plain_slots(self.before, self.after)[1]]
 
     def with_edge(self, leading: bool, token_id: int, wanted: bool) -> tuple[Slots, Slots]:
-        """The single and pair slots, with a token put next to each text or taken from there."""
+        """The slots for one text and for a pair, with a BOS or EOS put in or taken out."""
         if self.is_plain():
             edge = [token_id] if wanted else []
             return plain_slots(edge, self.after) if leading else plain_slots(self.before, edge)

@@ -12,7 +12,7 @@ _ESCAPED_TEXT = r"(?:\\[^0-9A-Za-z]|[^\\.^$*+?{}\[\]()|])+"
 
 
 def keeping_whole(literals: Iterable[str]) -> Step:
-    """In the form that transformers 5 writes too."""
+    """A `Split` on the literals, written as transformers 5 writes it."""
     return split("|".join(map(re.escape, sorted(literals, key=len, reverse=True))))
 
 

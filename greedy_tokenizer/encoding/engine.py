@@ -87,7 +87,7 @@ class Engine:
 
     def _encoder_on(self, toolkit: Toolkit) -> Encoder | None:
         definition = self.definition
-        # Our matchers read bytes, and any step after this one would see GPT-2's letters.
+        # Our matchers read bytes, but a step after `ByteLevel` would need GPT-2's letters.
         early_steps = definition.normalizer + definition.pre_tokenizer[:-1]
         if any(step["type"] == "ByteLevel" for step in early_steps):
             return None
@@ -140,7 +140,7 @@ class Engine:
         return self.plan.build()
 
     def private_backend(self) -> Tokenizer:
-        """This thread's own backend, as a call's options are settings on it, not arguments."""
+        """Each thread has its own, because a backend keeps a call's options as its settings."""
         if not hasattr(self._threads, "backend"):
             shared = self._shared_backend
             backend = Tokenizer(shared.model)  # shares the parts, where a copy would rebuild them

@@ -44,7 +44,7 @@ def check_calls(tokenizer: Any) -> None:
 def checked(source: Source, tokenizer: Any) -> Source:
     """The source with the templates and the decoding that the tokenizer is seen to have.
 
-    `tokenizer` is a borrowed one.
+    `tokenizer` is a copy from `probing.borrowed`, which may be called and changed.
     """
     definition = source.definition
     texts = [_text_from_vocabulary(definition, tokenizer), *_PROBES]
@@ -93,7 +93,7 @@ def _samples(tokenizer: Any, texts: list[str], target: bool = False) -> Samples:
 
 
 def _check_text(source: Source, samples: Samples, unknown_id: int | None, what: str) -> None:
-    """The tokens that the source gives must spell the text that we would match."""
+    """Refuses unless the source's tokens, joined, are the text that our pipeline would match."""
     definition, vocabulary = source.definition, source.definition.vocabulary
     doubtful = [
         text for text, ids in samples.items() if not source.encode or source.encode(text) != ids

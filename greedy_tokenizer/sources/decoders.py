@@ -34,7 +34,7 @@ def cleans_up(tokenizer: Any, samples: list[list[int]]) -> bool:
 def with_observed_decoder(
     definition: Definition, tokenizer: Any, samples: list[list[int]]
 ) -> Definition:
-    """`tokenizer` is a borrowed one, and `samples` are its ids for some texts."""
+    """`tokenizer` comes from `probing.borrowed`, and `samples` are its ids for some texts."""
     unusual = {*definition.added, definition.unknown_id}
     rows = [row for ids in samples if (row := [i for i in ids if i not in unusual])]
     template = Template(definition.post_processor)
@@ -54,7 +54,7 @@ def with_observed_decoder(
 
 
 def _possible_decoders(definition: Definition, tokenizer: Any) -> Iterator[list[Step]]:
-    """The decoder that was read, and what classes are known to make of theirs in Python."""
+    """The source's own decoder, and then variants with what known classes add in Python."""
     steps, words = definition.decoder, definition.vocabulary.words
     yield steps
     if words.kind == "suffix":  # CLIP turns its suffix into spaces

@@ -156,7 +156,10 @@ def _roles_in(settings: dict[str, Any]) -> set[str]:
 
 
 def _without_shadowing_bytes(definition: Definition) -> Definition:
-    """The higher of two ids would win, but Gemma never falls back from a newline to `<0x0A>`."""
+    """Retires a byte token, such as Gemma's `<0x0A>`, whose id is above that of its character.
+
+    The higher of the two ids would win, but the source gives the character.
+    """
     ids, data = definition.vocabulary.ids, definition.vocabulary.token_bytes
     pairs = ((ids.get(chr(byte)), ids.get(byte_token(byte), -1)) for byte in range(0x80))
     shadowing = {

@@ -10,7 +10,7 @@ from ..support.internals import TARGET_SWITCH
 
 @contextmanager
 def borrowed(tokenizer: Any) -> Iterator[Any]:
-    """A shallow copy to call. Calls reset the backend that it shares, so that is put back."""
+    """A shallow copy to call. Calls change the shared backend's settings, so those are restored."""
     twin = object.__new__(type(tokenizer))  # `copy` would read a SentencePiece file again
     twin.__dict__.update(tokenizer.__dict__)
     if getattr(twin, "src_lang", None) and not getattr(twin, "tgt_lang", True):
@@ -42,7 +42,7 @@ def has_target_mode(tokenizer: Any) -> bool:
 
 
 def own_classes(tokenizer: Any) -> list[type]:
-    """The tokenizer's class and its bases, but for those that all of transformers' share."""
+    """The tokenizer's class and its bases, without the bases that all tokenizers have."""
     return [
         kind
         for kind in type(tokenizer).__mro__

@@ -65,7 +65,7 @@ def tokens_to_retire(
     while in_the_way := trial.in_the_way(left).difference(retired):
         retired += sorted(in_the_way)
         left = trial.mismatches(retired)
-    # The source may want a token in one place and not in another. It goes only if that pays.
+    # The source may use a token in only some places. Then retire it only if fewer places differ.
     for token_id in retired[::-1] if left else ():
         others = [other for other in retired if other != token_id]
         if len(with_it := trial.mismatches(others)) <= len(left):
@@ -94,7 +94,7 @@ def _without_new_tokens(
     new = [name for name in added if any(name in text for text in texts) and not is_known(name)]
     if not new:
         return texts
-    # After an added token, text may get no prefix space. One that the source knows stands in.
+    # Text after an added token may get no prefix space, so each part follows one of the source's.
     plain = (token.content for token in definition.added.values() if not token.minds_neighbours)
     stand_in = next(filter(is_known, plain), "")
     pattern = "|".join(map(re.escape, sorted(new, key=len, reverse=True)))
@@ -153,7 +153,7 @@ class RetiringTrial:
         }
 
     def _by_place(self, ids: list[int]) -> dict[int, int]:
-        """Counted from the end, because the two may differ in a prefix space."""
+        """Each id by its distance from the end, as the two sides may differ in a prefix space."""
         tokens, place = {}, 0
         for token_id in reversed(ids):
             if size := len(self._bytes[token_id]):

@@ -7,6 +7,7 @@ from typing import Any
 
 from tokenizers import models, trainers
 
+from ..definition.adding import with_tokens
 from ..definition.components import Step, metaspace, stock_tokenizer
 from ..definition.definition import Added, Definition
 from ..definition.spelling import ALPHABET, SENTENCEPIECE_SPACE, Spelling, byte_token
@@ -82,7 +83,7 @@ def _trained(
         aliases=frozenset(),
         retired=frozenset(),
     )
-    trained = trained.with_tokens(special)
+    trained = with_tokens(trained, special)
     ids = {i: trained.id_of(new_names.get(name, name)) for i, name in enumerate(definition.tokens)}
     new_ids = {old: new for old, new in ids.items() if new is not None}
     template, target = (

@@ -36,7 +36,7 @@ def open_rwkv(kind: type[Any], name: StrPath, kwargs: dict[str, Any]) -> Any:
         return None
     config, roles, ids = (_optional_json(folder / file) for file in (_CONFIG, _ROLES, _ADDED))
     with blaming(folder):
-        # As in transformers, the two older files count for less once the config lists the ids.
+        # As in transformers, the config wins over the two older files if it lists the ids.
         settings = _settings(roles | config if "added_tokens_decoder" in config else config | roles)
         special = set(special_tokens_in(settings))
         listed = {token_id: Added(text, special=text in special) for text, token_id in ids.items()}

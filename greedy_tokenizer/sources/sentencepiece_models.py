@@ -5,6 +5,7 @@ from base64 import b64encode
 from dataclasses import replace
 from typing import Any
 
+from ..definition.adding import cut_for_prefix
 from ..definition.components import (
     Document,
     Step,
@@ -22,7 +23,7 @@ from .decoders import joining_bytes
 from .documents import Source, refusal, source_of_document
 
 _UNKNOWN, _CONTROL, _USER_DEFINED, _UNUSED = 2, 3, 4, 5  # types of piece
-_STAND_IN = "\ufdd3{}\ufdd4"  # Unicode keeps these characters for programs' own use
+_PLACEHOLDER = "\ufdd3{}\ufdd4"  # Unicode keeps these characters for programs' own use
 _RULES_TRIED = 2000
 
 
@@ -64,7 +65,7 @@ def source_of_sentencepiece(
     source = source_of_document(document)
     definition = replace(
         source.definition,
-        added={ids[name]: source.definition.cut_for_prefix(Added(name)) for name in special},
+        added={ids[name]: cut_for_prefix(source.definition, Added(name)) for name in special},
         retired=source.definition.retired | {ids[name] for name in pieces[_UNUSED]},
     )
     roles = {f"{role}_token": getattr(trainer, f"{role}_piece") for role in ("bos", "eos", "pad")}
@@ -100,7 +101,7 @@ def _check_rules(model: Any, steps: list[Step]) -> None:
 
 
 def _hiding(whole: list[str], steps: list[Step]) -> list[Step]:
-    """User-defined pieces are not normalized, so those that would be get a stand-in meanwhile."""
+    """SentencePiece normalizes no user-defined piece, so a placeholder hides it from `steps`."""
     if not steps:
         return []
     stock = stock_component("normalizer", steps)
@@ -109,7 +110,7 @@ def _hiding(whole: list[str], steps: list[Step]) -> list[Step]:
     hide, show = [], []
     for number, text in enumerate(sorted(changed, key=len, reverse=True)):
         # In two parts, because a replacement takes the offsets of the last character it replaces.
-        head, tail = _STAND_IN.format(2 * number), _STAND_IN.format(2 * number + 1)
+        head, tail = _PLACEHOLDER.format(2 * number), _PLACEHOLDER.format(2 * number + 1)
         first, rest = text[0], text[1:]
         if rest:
             hide.append(replace_regex(f"{re.escape(first)}(?={re.escape(rest)})", head))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..definition.adding import with_tokens_at
 from ..definition.definition import Added
 from ..definition.vocabulary import tokens_by_id
 from ..storage.files import StrPath, blaming
@@ -47,7 +48,7 @@ def read_vocab_file(file: VocabFile) -> Source:
     with blaming(file.path):
         for read in READERS:
             if source := read(file):
-                return replace(source, definition=source.definition.with_tokens_at(file.listed))
+                return replace(source, definition=with_tokens_at(source.definition, file.listed))
         number, line = file.lines[0]
         raise ValueError(
             f"{file.path}, line {number}: {line!r:.80} is in no format that can be opened. A plain "

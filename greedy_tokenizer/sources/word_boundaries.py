@@ -9,7 +9,7 @@ from ..definition.whole_tokens import literals_in
 
 
 def with_word_boundaries(definition: Definition, kept: bool) -> Definition:
-    """Either way, `word_ids()` will give the source's words."""
+    """Whether or not matching keeps the boundaries, `word_ids()` will follow them."""
     steps = definition.pre_tokenizer
     if not kept and definition.vocabulary.words.kind == "none":
         steps = _without_splitting(steps)
@@ -29,7 +29,7 @@ def _splits(step: Step) -> bool:
 
 
 def _without_splitting(steps: list[Step]) -> list[Step]:
-    """A splitter stays if it drops text, keeps tokens whole, or comes before a prefix."""
+    """Keeps a step only if it drops text, keeps tokens whole, or gives words to a prefix step."""
     kept: list[Step] = []
     for step in reversed(steps):
         if any(map(adds_prefix, kept)):
@@ -37,7 +37,7 @@ def _without_splitting(steps: list[Step]) -> list[Step]:
         elif step["type"] == "ByteLevel":
             kept.insert(0, step | {"use_regex": False})
         elif step["type"] == "Metaspace":
-            # After a splitter this splits nothing, but tokenizers 1.0 insists on it.
+            # After a splitter, `split` changes nothing, but tokenizers 1.0 needs it to be on.
             follows_splitter = adds_prefix(step) and step is not steps[0]
             if adds_prefix(step) or step["replacement"] != " ":
                 kept.insert(0, step | {"split": step["split"] and follows_splitter})

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..definition.adding import with_tokens_at
 from ..definition.definition import Added, Definition
 from ..definition.spelling import Spelling
 from ..definition.vocabulary import make_vocabulary
@@ -93,7 +94,7 @@ def take_draft(
     with blaming(CONFIG_FILE if folder else "added_tokens_decoder"):
         stand_ins = manifest.get("stand_ins", []) if manifest else []
         added = {int(i): Added.of(token) for i, token in listed.items() if int(i) not in stand_ins}
-        definition = definition.with_tokens_at(added)
+        definition = with_tokens_at(definition, added)
         texts = ordinary_texts(definition, manifest) if manifest else {}
     kwargs |= without_stand_ins(kwargs, texts)
     ordinary = [*draft.ordinary_tokens, *texts.values()]

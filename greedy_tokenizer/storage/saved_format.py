@@ -7,6 +7,7 @@ from typing import Any
 
 from ..backend.model import SPARE, WORD_END
 from ..backend.plan import BackendPlan, is_ours, noted_ids, own_sections
+from ..definition.adding import with_tokens_at
 from ..definition.components import Document, Sections, Step, sections_of, stock_tokenizer
 from ..definition.definition import Added, Definition, added_in
 from ..definition.spelling import NAME_MARK, to_byte_level
@@ -119,7 +120,7 @@ def read_greedy(document: Document, manifest: Manifest | None) -> Definition:
         sections["pre_tokenizer"] += plain.pre_tokenizer
         sections["decoder"] = plain.decoder
         definition = replace(plain, unknown_id=model.get("unk_token_id"), **sections)
-        return definition.with_tokens_at(added_in(document))
+        return with_tokens_at(definition, added_in(document))
 
     names = tokens_by_id(model["vocab"]) if isinstance(model["vocab"], dict) else []
     if manifest is None:

@@ -1,7 +1,8 @@
 """Saves roles that ordinary tokens have, so that the stock class gives the same ids.
 
-On loading, that class cuts the text of every role out of all texts. So World's `eos_token="\\n\\n"`
-is saved as a stand-in: an added token with the same id, 261, under a name that no text has.
+On loading, that class makes an added token of every role, and cuts it out of all texts.
+So World's `eos_token="\\n\\n"` is saved as a *stand-in*: an added token with the same id, 261,
+under a name that no text has.
 """
 
 import json

@@ -1,4 +1,7 @@
-"""All that we use of other libraries without their promise, so that there is one place to mend."""
+"""The private names of other libraries that we use, in one place to mend when they change.
+
+The private methods that we override are at the end of `classes/base.py`.
+"""
 
 from functools import cache
 from typing import Any

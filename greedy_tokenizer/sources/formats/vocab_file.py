@@ -23,7 +23,7 @@ class VocabFile:
     listed: dict[int, Added]  # added tokens whose ids the caller knows
     names_for_zero: Sequence[str]  # RWKV's id 0 gets the first of these that is free
     spelling: Spelling | None = None
-    special: set[str] = field(default_factory=set)  # the caller's, which say nothing of a spelling
+    special: set[str] = field(default_factory=set)  # left out when the spelling is detected
 
     @cached_property
     def head(self) -> bytes:
