@@ -7,7 +7,7 @@ from typing import Any
 
 from transformers import PreTrainedTokenizerFast
 
-from ..calls.encode_arrays import encode_listed, listed_texts
+from ..calls.encode_arrays import encode_texts
 from ..definition.components import stock_tokenizer
 from ..matching.lexicon import Ids, Positions
 from ..matching.toolkit import Toolkit
@@ -78,4 +78,4 @@ class GreedyTokenizerFast(GreedyBase, PreTrainedTokenizerFast):
         engine = self.engine
         split = self.split_special_tokens if split_special_tokens is None else split_special_tokens
         edges = (engine.template.before, engine.template.after) if add_special_tokens else ((), ())
-        return encode_listed(engine, listed_texts(texts), split, *edges)
+        return encode_texts(engine, texts, split, *edges)
