@@ -1,1 +1,0 @@
-from ..sources.rwkv_repos import open_rwkv as open_rwkv

@@ -1,1 +1,0 @@
-from ..sources.inspection import load_other as load_other
