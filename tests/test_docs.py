@@ -38,11 +38,17 @@ def test_the_readmes_first_command(command, tmp_path, monkeypatch):
     assert outcomes[1].out.startswith(" callback[23838] s[82]")
 
 
+def anchors_in(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere():
     links = [
-        (page, link)
-        for page in PAGES
-        for link in re.findall(r"\]\(([\w./]+)[#)]", page.read_text("utf-8"))
+        (page.name, page.parent / path if path else page, anchor)
+        for page in [*PAGES, ROOT / "CHANGELOG.md"]
+        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8"))
     ]
-    assert links
-    assert [link for page, link in links if not (page.parent / link).exists()] == []
+    assert len(links) > 50
+    assert [link for link in links if not link[1].exists()] == []
+    assert [link for link in links if link[2] and link[2] not in anchors_in(link[1])] == []
