@@ -62,6 +62,7 @@ class Call(tuple):
 
 class GreedyTokenizerFast(Stock):
     _facts: Any = None  # what the package has noted for this class, once the stock load is done
+    vocab_size = property(lambda self: self.init_kwargs["greedy_tokenizer"]["vocab_size"])
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         return super().__new__(cls) if "greedy_tokenizer" in kwargs else refuse("A new vocabulary")
@@ -140,9 +141,9 @@ class GreedyTokenizerFast(Stock):
             mended += [data.decode(errors="replace")] if data else run  # noqa: B031
         return decoder.decode(mended) if decoder and mended else " ".join(mended)
 
-    def _decode(self, token_ids: Any, skip_special_tokens: bool = False, **kwargs: Any) -> str:
+    def _decode(self, token_ids: Any, skip_special_tokens: bool = False, **kw: Any) -> str:
         tokens = self.convert_ids_to_tokens(np.ravel(token_ids), skip_special_tokens)
-        text, asked = self.convert_tokens_to_string(tokens), kwargs["clean_up_tokenization_spaces"]
+        text, asked = self.convert_tokens_to_string(tokens), kw.get("clean_up_tokenization_spaces")
         if self.clean_up_tokenization_spaces if asked is None else asked:
             for spaced in " .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're":
                 text = text.replace(spaced, spaced.strip())
@@ -222,8 +223,7 @@ class GreedyTokenizerFast(Stock):
             if config[role] != text:  # a template must still write the text
                 line = f"{NOTE}{{% set {role} = {json.dumps(text, ensure_ascii=False)} %}}\n"
                 twin._edit_templates(lambda old, line=line, role=role: line * (role in old) + old)
-        special = {i: token.__getstate__() for i, token in self._added.items() if token.special}
-        config["added_tokens_decoder"] = special
+        config["added_tokens_decoder"] = {}  # tokenizer.json has them, with any new ones
         folder.mkdir(parents=True, exist_ok=True)
         config, written = twin.save_chat_templates(str(folder), config, None, True)
         document = json.loads(self._tokenizer.to_str()) | {"truncation": None, "padding": None}

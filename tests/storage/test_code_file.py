@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 
+import numpy as np
 import pytest
 import real
 from children import run_python
@@ -108,7 +109,7 @@ def assert_same_or_refused(small, full, texts, rng):
     options = {"return_special_tokens_mask": True, "return_token_type_ids": True}
     options |= {"padding": full.pad_token is not None, "truncation": True, "max_length": 40}
     compare(lambda t: t.get_vocab())
-    compare(lambda t: (len(t), t.special_tokens_map, t.chat_template))
+    compare(lambda t: (len(t), t.vocab_size, t.special_tokens_map, t.chat_template))
     compare(lambda t: (t.all_special_ids, t.add_bos_token, t.add_eos_token, t.add_prefix_space))
     compare(lambda t: t.convert_tokens_to_ids([*filter(None, names), "nothing like it"]))
     compare(lambda t: t(texts, texts[::-1], **options).data)
@@ -120,6 +121,7 @@ def assert_same_or_refused(small, full, texts, rng):
     compare(lambda t: t(texts, is_split_into_words=True).word_ids())
     chat = [{"role": "user", "content": text} for text in texts]
     compare(lambda t: t.chat_template and t.apply_chat_template(chat, return_dict=False))
+    compare(lambda t: [t.decode(ids), t.decode(ids[0]), t.decode([]), t.decode(np.array(ids))])
     for skip in False, True:
         compare(lambda t, skip=skip: t.convert_ids_to_tokens(ids, skip))
         compare(lambda t, skip=skip: t.batch_decode([ids, *full(texts).input_ids], skip))
