@@ -103,7 +103,7 @@ def _command(tokenizer: Any, name: str, path: Path) -> None:
         assert main([name, "loaded", str(path), "--lines", *output]) == 0
 
 
-def _gigatoken(folder: Path, path: Path) -> Callable[[], Any]:
+def _gigatoken(stock: Any, path: Path) -> Callable[[], Any]:
     """It reads neither CSV nor Arrow, and gets the same rows as JSON Lines or Parquet."""
     import gigatoken
 
@@ -113,7 +113,7 @@ def _gigatoken(folder: Path, path: Path) -> Callable[[], Any]:
         source = gigatoken.ParquetFileSource([path])
     else:
         source = gigatoken.JsonlFileSource([path])
-    tokenizer = load("gigatoken", str(folder))
+    tokenizer = gigatoken.Tokenizer(stock)  # a new one, which has not seen the text
     tokenizer.encode_batch(["warm up"] * 999)
     return partial(tokenizer.encode_files, source)
 
@@ -150,8 +150,12 @@ def _take_output(scratch: Path, expected: np.ndarray, repeats: int) -> None:
 
 
 def _speeds(args: Namespace, scratch: Path, text: Path, kind: str) -> Iterator[Result]:
+    names = {form[1:]: f"`encode`, {kind} in `.{form[1]}`" for form in _FORMS if form[0] == kind}
+    if not (names := {form: row for form, row in names.items() if re.search(args.only, row)}):
+        return
     folder, cores = saved("gpt2", scratch), sorted(os.sched_getaffinity(0))[:2]
     tokenizer, rows = load("fast", str(folder)), _rows(text, kind)
+    stock = load("source", str(folder))
     ids, starts = tokenizer.encode_arrays(rows, split_special_tokens=True)
     expected, size = np.insert(ids, starts[1:], tokenizer.eos_token_id), len("".join(rows).encode())
     repeats = _SIZES[kind] // size + 1
@@ -164,17 +168,14 @@ def _speeds(args: Namespace, scratch: Path, text: Path, kind: str) -> Iterator[R
             os.sync()
         return paths[ending]
 
-    for ending, target in (form[1:] for form in _FORMS if form[0] == kind):
-        row = f"`encode`, {kind} in `.{ending}`"
-        if not re.search(args.only, row):
-            continue
+    for (ending, target), row in names.items():
         path, theirs = (
             written(ending),
             written({"csv": "jsonl", "arrow": "parquet"}.get(ending, ending)),
         )
         encode, rounds = partial(_command, tokenizer, "encode", path), []
         for _ in range(args.rounds):
-            times = [_seconds(_gigatoken(folder, theirs), cores)]
+            times = [_seconds(_gigatoken(stock, theirs), cores)]
             for some in cores, cores[:1]:
                 times.append(_seconds(encode, some))
                 _take_output(scratch, expected, repeats)
