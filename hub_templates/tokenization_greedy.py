@@ -1,8 +1,7 @@
 """A tokenizer that always takes the longest token that matches.
 
-With the package greedy-tokenizer installed, loading gives its own class, which is much faster.
-Without it, loading gives the stock class, as tokenizer.json is itself greedy, with the changes
-below. Where that would still differ from the package, it raises and says so.
+With the package greedy-tokenizer installed, loading gives its own, much faster class. Otherwise it
+gives the subclass of the stock class below, which raises wherever it would differ from that one.
 """
 
 import json
@@ -18,8 +17,9 @@ from tokenizers import Tokenizer, normalizers
 from transformers import PreTrainedTokenizerFast as Stock
 from transformers.dynamic_module_utils import init_hf_modules
 
-try:  # An early release of the package lacks this error, and so does another module of its name.
+try:  # This fails for an early release, another module of this name, or a broken install.
     import greedy_tokenizer as package
+    from greedy_tokenizer import GreedyTokenizer as _  # noqa: F401
     from greedy_tokenizer import NewerFormatError
 except Exception:
     package = None  # type: ignore[assignment]
