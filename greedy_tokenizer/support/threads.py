@@ -92,6 +92,10 @@ def work_in_order(
     Long jobs would keep the caller from collecting. With `submit`, they are handed to `threads`
     workers elsewhere, and the caller only collects.
     """
+    if threads == 1 and not submit:
+        for job in jobs:
+            collect(job, work(job))
+        return
     changed, waiting = threading.Condition(), iter(jobs)
     started: deque[tuple[Task, Future[Result]]] = deque()  # and not yet collected
 

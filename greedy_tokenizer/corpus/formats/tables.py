@@ -135,7 +135,7 @@ def _divide_parquet(whole: Span, size: int) -> Iterator[Span]:
 
 def _read_parquet(span: Span, content: BinaryIO, reading: Reading) -> Content:
     footer, first_rows = _footer_of(span.path)
-    options = {"buffer_size": 1 << 20, "pre_buffer": False, "page_checksum_verification": True}
+    options = {"buffer_size": 1 << 16, "pre_buffer": False, "page_checksum_verification": True}
     with pq.ParquetFile(span.path, metadata=footer, **options) as file:
         names = file.schema_arrow.names
         column = names[column_index(names, reading.column)]
