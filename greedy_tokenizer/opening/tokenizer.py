@@ -71,7 +71,7 @@ def open_mock(
         mock = GreedyTokenizerFast.mock_tokenizer(source, **options)
     facts = describe_source(name, revision)
     if isinstance(source, GreedyTokenizerFast) and source.origin:
-        mock.origin = passed_on(mock.origin, facts)
+        mock.origin = passed_on(mock.origin or {}, facts)
     else:
         mock.origin = (mock.origin or {}) | facts or None
     return mock
