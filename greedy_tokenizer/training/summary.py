@@ -13,24 +13,26 @@ _BLOCKS_FOR_SPREAD = 1024
 
 def summary(trained: Trained, base: Any) -> dict[str, str]:
     tokenizer, sample = trained.tokenizer, trained.sample
-    lines = {} if base is None else {"base": _bytes_per_token(base, sample, " bytes per token")}
-    return lines | {
-        "bytes per token": _bytes_per_token(tokenizer, sample),
+    return {
+        "bytes per token": _bytes_per_token(tokenizer, sample, base),
         "unused ids": _unused_ids(tokenizer, sample, 0 if base is None else len(base)),
     }
 
 
-def _bytes_per_token(tokenizer: Any, sample: Sample, unit: str = "") -> str:
+def _bytes_per_token(tokenizer: Any, sample: Sample, base: Any) -> str:
     if not sample.held_out:
         return "not measured: there was too little text to hold any out"
     size, tokens = _sizes_and_tokens(tokenizer, sample.held_out).sum(axis=0)
-    # So few blocks are held out that they cannot show how much blocks vary. The others can.
+    figure = f"{size / max(tokens, 1):.3f}"
+    if base is not None:
+        _, old_tokens = _sizes_and_tokens(base, sample.held_out).sum(axis=0)
+        figure = f"{size / max(old_tokens, 1):.3f} before and {figure} after,"
+    # Too few blocks may be held out to show how much blocks vary, so the training blocks tell that.
     others = _sizes_and_tokens(tokenizer, sample.blocks[: _BLOCKS_FOR_SPREAD * BLOCK_BYTES])
     shares = others / others.mean(axis=0)
     error = np.std(shares[:, 0] - shares[:, 1]) / math.sqrt(len(sample.held_out) / BLOCK_BYTES)
     return (
-        f"{size / max(tokens, 1):.3f}{unit} on {size:,} bytes that were held out "
-        f"(±{2 * error:.1%} from one seed to another)"
+        f"{figure} on {size:,} bytes that were held out (±{2 * error:.1%} from one seed to another)"
     )
 
 

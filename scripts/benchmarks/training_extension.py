@@ -8,7 +8,6 @@ before any training, with each way to start the new embeddings.
 
 import argparse
 import copy
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib.resources import files
@@ -52,13 +51,11 @@ def bpe_tokens(texts: list[str]) -> list[bytes]:
     return [from_byte_level(bpe.id_to_token(i)) for i in range(bpe.get_vocab_size())]
 
 
-def with_bpe_tokens(base: Any, candidates: list[bytes]) -> tuple[Any, Any]:
+def with_bpe_tokens(base: Any, candidates: list[bytes]) -> dict[str, Any]:
     """The first whole texts that the base lacks: as added tokens, and as part of its vocabulary."""
     definition = base.engine.definition
     texts = [data.decode() for data in candidates if data.decode(errors="ignore").encode() == data]
     new = [text for text in texts if definition.id_of_text(text) is None][:NEW_TOKENS]
-    added = copy.deepcopy(base)
-    added.add_tokens(new)
     vocabulary = definition.vocabulary
     is_byte_level = vocabulary.spelling == "byte-level"
     names = [
@@ -66,23 +63,23 @@ def with_bpe_tokens(base: Any, candidates: list[bytes]) -> tuple[Any, Any]:
         for t in new
     ]
     longer = replace(vocabulary, tokens=(*vocabulary.tokens, *names))
-    return added, GreedyTokenizerFast(vocab=replace(definition, vocabulary=longer))
+    peers = {"in the vocabulary": GreedyTokenizerFast(vocab=replace(definition, vocabulary=longer))}
+    if is_byte_level:  # a SentencePiece mock refuses added tokens that start with a space
+        peers["add_tokens"] = copy.deepcopy(base)
+        peers["add_tokens"].add_tokens(new)
+    return peers
 
 
 def report_tokens(path: Path) -> None:
     seen, unseen = split(path)
     candidates = bpe_tokens(seen)
     for name, base in bases():
-        started = time.perf_counter()
         extended = train(seen, len(base) + NEW_TOKENS, base=base)
-        seconds = time.perf_counter() - started
-        tokenizers = base, *with_bpe_tokens(base, candidates), extended
-        old, added, listed, ours = (len(each.encode_arrays(unseen)[0]) for each in tokenizers)
-        print(
-            f"{path.stem}, {name}: add_tokens {added / old:.3f}, in the vocabulary "
-            f"{listed / old:.3f}, ours {ours / old:.3f} ({1 - ours / added:.1%} and "
-            f"{1 - ours / listed:.1%} fewer), in {seconds:.1f} s"
-        )
+        old, ours = (len(each.encode_arrays(unseen)[0]) for each in (base, extended))
+        print(f"{path.stem}, {name}: ours {ours / old:.3f}")
+        for way, peer in with_bpe_tokens(base, candidates).items():
+            theirs = len(peer.encode_arrays(unseen)[0])
+            print(f"    {way} {theirs / old:.3f}, so ours has {1 - ours / theirs:.1%} fewer")
 
 
 def report_model(path: Path) -> None:
@@ -109,7 +106,6 @@ def report_model(path: Path) -> None:
     report("transformers' resize", extended)
     extend_embeddings(model, base, extended)
     report("extend_embeddings", extended)
-    report("extend_embeddings, on the base's ids", base)
 
 
 if __name__ == "__main__":

@@ -85,7 +85,7 @@ def test_it_extends_a_base(run, tmp_path):
     (tmp_path / "ru.txt").write_bytes(real.text("ru").encode())
     outcome = run("ru.txt", "--base", real.WORLD, size=65_830)
     assert (outcome.code, outcome.err) == (0, "")
-    before, after = map(float, re.findall(r"([\d.]+) (?:bytes per token )?on", outcome.out))
+    before, after = map(float, re.findall(r"([\d.]+) (?:before|after)", outcome.out))
     assert after > 1.1 * before
     extended = GreedyTokenizerFast.from_pretrained("out")
     assert extended.encode("Hello world") == [33155, 40213]
