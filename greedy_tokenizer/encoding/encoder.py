@@ -25,7 +25,8 @@ from .markers import (
 
 _MIN_END = 1 << 13  # the fewest characters that are worth cutting from a long text
 _CHARS_PER_TOKEN = 8  # a generous first guess
-_CLOSING = 2 * len(END)  # the bytes that follow the last text of a stream
+_CLOSE = END + END  # follows the last text of a stream
+_CLOSING = len(_CLOSE)
 _NOWHERE = NO_NUMBERS, NO_NUMBERS, NO_NUMBERS
 
 
@@ -77,11 +78,18 @@ class Encoder:
 
     def encode_one(self, text: str, split_special_tokens: bool) -> list[int]:
         """For one short text, where making a job and arrays would take longer than matching."""
-        if (stream := self._plain_stream([text])) is not None:
-            ids = self.matcher.match_one(stream)
-            if self._knows_all_text or max(ids, default=0) < BOUNDARY_ID:
-                return ids
-        return self.encode_here(Job([text]), split_special_tokens, False).ids.tolist()
+        utf8 = stream = text.encode()
+        if self._has_trigger is not None:
+            for prefix in self._pipeline.prefixes:
+                stream = prefix.add_to(stream)
+        if self._has_trigger is None or self._has_trigger(stream):
+            written = self.writer.write_for_ids(utf8 + _CLOSE, split_special_tokens)
+            return self.ids_of(written).tolist()
+        stream += _CLOSE
+        ids = self.matcher.match_one(stream)
+        if self._knows_all_text or max(ids, default=0) < BOUNDARY_ID:
+            return ids
+        return self.ids_of(Stream(stream)).tolist()
 
     def encode(
         self,
@@ -100,7 +108,8 @@ class Encoder:
         # A shift of offsets at the start of a text has to reach its end, so the text stays whole.
         cuts = None if places and self._pipeline.offsets_may_lag else self.safe_cuts
         wholes = jobs if isinstance(jobs, list) else [jobs]
-        is_one_pass = self._has_trigger is not None and not places
+        is_batch = isinstance(wholes[0].texts, TextBatch)
+        is_one_pass = is_batch and self._has_trigger is not None and not places
         return run_in_parts(wholes, run, cuts, threads, is_one_pass)
 
     def encode_ends(
@@ -197,8 +206,11 @@ class Encoder:
             count = resolve(ids, starts, stream.added, self._unknown_id, *found)
             if count < 0:
                 raise UnknownTextError
-            ids, found = ids[:count], (found[0][:count], found[1][:count], found[2][:count])
-        return Encoded(ids, starts, found if places else None, word_count)
+            ids = ids[:count]
+        if not places:
+            return Encoded(ids, starts)
+        (firsts, stops, words), count = found, len(ids)
+        return Encoded(ids, starts, (firsts[:count], stops[:count], words[:count]), word_count)
 
     def _located(self, ids: Ids, stream: Stream) -> tuple[Ids, Ids, Ids]:
         found = np.empty_like(ids), np.empty_like(ids), np.empty_like(ids)

@@ -139,27 +139,41 @@ def _store_clusters(
     return filled
 
 
+@inlined
+def _move_back(data: Array, origins: Array, start: int, stop: int, lag: int) -> None:
+    """Give each character the origin of the one that is `lag` before it."""
+    at = source = stop
+    for _ in range(lag):
+        source = char_before(data, source)
+    while at > start:
+        source, end, at = char_before(data, source), at, char_before(data, at)
+        for place in range(at, end):
+            origins[place] = origins[source]
+
+
 @compiled
 def _shift_origins(
     row_numbers: Array, rows: Array, data: Array, origins: Array, pieces: Array
-) -> None:
-    """As `Precompiled` does: deleting a piece's first n characters moves its origins back by n."""
-    start = uint64(0)
-    for piece in pieces:
-        stop, kept, lag = stop_of(piece), start, 0
-        while piece & TAG_MASK == TEXT and kept < stop:
-            code, following = char_at(data, kept)
-            if not _flags_of(rows, row_numbers[code]) & SHIFTS_OFFSETS:
-                break
-            kept, lag = following, lag + 1
-        at = source = stop
-        for _ in range(lag):
-            source = char_before(data, source)
-        while lag and at > kept:
-            source, end, at = char_before(data, source), at, char_before(data, at)
-            for place in range(at, end):
-                origins[place] = origins[source]
-        start = stop
+) -> bool:
+    """As `Precompiled` does: deleting a piece's first n characters moves its origins back by n.
+
+    False, with nothing changed, if that depends on a character that has not been learned.
+    """
+    for is_trial in True, False:
+        start = uint64(0)
+        for piece in pieces:
+            stop, kept, lag = stop_of(piece), start, 0
+            while piece & TAG_MASK == TEXT and kept < stop:
+                code, following = char_at(data, kept)
+                if row_numbers[code] == UNLEARNED_ROW:
+                    return False
+                if not _flags_of(rows, row_numbers[code]) & SHIFTS_OFFSETS:
+                    break
+                kept, lag = following, lag + 1
+            if lag and not is_trial:
+                _move_back(data, origins, kept, stop, lag)
+            start = stop
+    return True
 
 
 @compiled
@@ -264,8 +278,8 @@ class Respeller:
     def __call__(self, text: Prepared, split_special_tokens: bool) -> Prepared:
         table, has_origins = self._table, len(text.origins) > 0
         if has_origins and table.goes_by_graphemes:
-            self._learn_chars(text.data, text.size)
-            _shift_origins(table.row_numbers, table.rows, *text)
+            while not _shift_origins(table.row_numbers, table.rows, *text):
+                self._learn_chars(text.data, text.size)
         out, out_origins = text.with_room(2 * len(text.data) + _HEADROOM)
         out_pieces, places = np.empty(len(text.pieces), np.int64), (0, 0, 0)
         tables, memo = (table.row_numbers, table.rows, table.ascii_bytes), self._memos[has_origins]

@@ -22,7 +22,6 @@ from .compiling import Array, compiled, inlined, int64, uint64
 from .intrinsics import CHUNK, WIDTH, bits_where, choose, copy_chunk, lowest_bit, scratch
 from .prepared_text import (
     FIRST_MARKER,
-    SLACK,
     TAG_MASK,
     TEXT,
     CharLearner,
@@ -37,7 +36,6 @@ from .table import WORD_START
 
 _LANES, _STRIDE = 8, 264
 _BLOCK = _LANES * _STRIDE
-_NO_PIECES = np.empty(0, np.int64)
 
 
 @inlined
@@ -88,7 +86,7 @@ def _run_machine(table: Array, inputs: Array, size: int, direction: int, states:
                 states[at] = state
 
 
-@compiled
+@inlined
 def _find_starts(
     backward: Array,
     forward: Array,
@@ -97,10 +95,13 @@ def _find_starts(
     data: Array,
     size: int,
     pieces: Array,
-    notes: Array,
     states: Array,
 ) -> bool:
-    """Write the forward machine's `states`. Markers and the ends of `pieces` end a text."""
+    """Write the forward machine's states. Markers and the ends of `pieces` end a text.
+
+    `states` has twice the size of `data`: its second half is for the backward machine's.
+    """
+    notes = states[len(data) :]
     if not _write_symbols(classes, known, data, size, states):
         return False
     start = uint64(0)
@@ -117,7 +118,22 @@ def _find_starts(
 
 
 @compiled
-def _split_pieces(match_tag: int, gap_tag: int, states: Array, pieces: Array, out: Array) -> int:
+def _split_pieces(
+    backward: Array,
+    forward: Array,
+    known: int,
+    classes: Array,
+    match_tag: int,
+    gap_tag: int,
+    data: Array,
+    pieces: Array,
+    states: Array,
+    out: Array,
+) -> int:
+    """The number of pieces, or -1 at a character that has not been learned."""
+    size = int64(stop_of(pieces[-1]))
+    if not _find_starts(backward, forward, known, classes, data, size, pieces, states):
+        return -1
     count, start = uint64(0), uint64(0)
     for piece in pieces:
         stop = stop_of(piece)
@@ -139,9 +155,21 @@ def _split_pieces(match_tag: int, gap_tag: int, states: Array, pieces: Array, ou
 
 
 @compiled
-def _flag_words(data: Array, states: Array, out: Array) -> None:
+def _flag_words(
+    backward: Array,
+    forward: Array,
+    known: int,
+    classes: Array,
+    data: Array,
+    states: Array,
+    out: Array,
+) -> bool:
+    """False at a character that has not been learned."""
+    if not _find_starts(backward, forward, known, classes, data, len(out), data[:0], states):
+        return False
     for at in range(len(out)):
         out[at] = data[at] | (states[at] & STARTS_PIECE) * (WORD_START // STARTS_PIECE)
+    return True
 
 
 @lru_cache(maxsize=64)
@@ -149,13 +177,9 @@ def _machine(pattern: str) -> Machine:
     return Machine(pattern)
 
 
-def _states_of(machine: Machine, data: Array, size: int, pieces: Array) -> Array:
-    """`data` has `SLACK` bytes beyond `size`."""
-    notes, states = np.empty(size, np.uint8), np.empty(size + SLACK, np.uint8)
-    classes = machine.classes
-    while not _find_starts(*machine.tables, classes.table, data, size, pieces, notes, states):
-        CharLearner(classes.learn, classes.table)(data, size)
-    return states
+def _learn(machine: Machine, data: Array, size: int) -> None:
+    CharLearner(machine.classes.learn, machine.classes.table)(data, size)
+    machine.update_tables()
 
 
 class PatternCutter:
@@ -163,10 +187,11 @@ class PatternCutter:
         self._machine, self._tags = _machine(pattern), (match_tag, gap_tag)
 
     def __call__(self, text: Prepared, split_special_tokens: bool) -> Prepared:
-        data, origins, pieces = text
-        states = _states_of(self._machine, data, text.size, pieces)
-        out = np.empty(len(pieces) + len(data), np.int64)
-        return Prepared(data, origins, out[: _split_pieces(*self._tags, states, pieces, out)])
+        machine, (data, origins, pieces) = self._machine, text
+        states, out = np.empty(2 * len(data), np.uint8), np.empty(len(pieces) + len(data), np.int64)
+        while (count := _split_pieces(*machine.tables, *self._tags, data, pieces, states, out)) < 0:
+            _learn(machine, data, text.size)
+        return Prepared(data, origins, out[:count])
 
 
 class WordFlagger:
@@ -176,6 +201,8 @@ class WordFlagger:
         self._machine = _machine(pattern)
 
     def __call__(self, stream: Stream) -> Stream:
-        data, flagged = stream.data.obj, np.empty(len(stream.data), np.uint16)
-        _flag_words(data, _states_of(self._machine, data, len(flagged), _NO_PIECES), flagged)
-        return stream._replace(data=flagged)
+        data = stream.data.obj  # the whole array, with its slack
+        states, flagged = np.empty(2 * len(data), np.uint8), np.empty(len(stream.data), np.uint16)
+        while not _flag_words(*self._machine.tables, data, states, flagged):
+            _learn(self._machine, data, len(flagged))
+        return Stream(flagged, stream.added)

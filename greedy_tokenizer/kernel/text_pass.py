@@ -33,6 +33,8 @@ from .splitting import PatternCutter, WordFlagger
 
 Stage = Callable[[Prepared, bool], Prepared]
 
+_PADDING = bytes(SLACK - len(END))  # the stream's last `END` is slack too
+
 
 @compiled
 def _number_chars(data: bytes, prefix: int, origins: Array) -> None:
@@ -43,7 +45,7 @@ def _number_chars(data: bytes, prefix: int, origins: Array) -> None:
         number = -1 if data[at] == END_BYTE else number
 
 
-def numbered_chars(data: bytes | memoryview, prefix: int = 0) -> Ids:
+def numbered_chars(data: bytes | bytearray, prefix: int = 0) -> Ids:
     """For each byte, the position of its character in its text. A prefix is at position 0."""
     _number_chars(data, prefix, origins := np.empty(len(data), np.int32))
     return origins
@@ -114,9 +116,9 @@ class TextPass:
     def _prepared(
         self, joined: Any, split_special_tokens: bool, tracks: bool, stages: list[Stage]
     ) -> Prepared:
-        data = np.empty(len(joined) - len(END) + SLACK, np.uint8)  # the last `END` is slack too
-        data[: len(joined)] = np.frombuffer(joined, np.uint8)
-        origins = numbered_chars(data.data) if tracks or self._needs_origins else NO_NUMBERS
+        padded = bytearray().join([joined, _PADDING])
+        data = np.frombuffer(padded, np.uint8)
+        origins = numbered_chars(padded) if tracks or self._needs_origins else NO_NUMBERS
         text = Prepared(data, origins, np.array([len(data) - SLACK << TAG_BITS | TEXT], np.int64))
         for stage in stages:
             text = stage(text, split_special_tokens)

@@ -59,7 +59,8 @@ class Tables(NamedTuple):
 
     backward: NDArray[np.uint8]  # reads symbols
     forward: NDArray[np.uint8]  # reads the states of the backward machine
-    classes: int  # how many classes these tables know
+    class_count: int  # how many classes these tables know
+    classes: NDArray[np.uint8]  # by code point
 
 
 class Machine:
@@ -71,14 +72,12 @@ class Machine:
         # Numbered as `AT_START`, `_AFTER_GAP` and `_MATCH_ENDS` say.
         self._first_ways: list[Way] = [(_Choice(at_start),), (_Choice(unanchored),), ()]
         self.classes = CharClasses(self._atoms)
-        self._tables = self._built_tables()
+        self.tables = self._built_tables()
 
-    @property
-    def tables(self) -> Tables:
-        """For all the classes that have been learned so far."""
-        if self._tables.classes < self.classes.count:
-            self._tables = self._built_tables()
-        return self._tables
+    def update_tables(self) -> None:
+        """Make `tables` cover the classes that have been learned since."""
+        if self.tables.class_count < self.classes.count:
+            self.tables = self._built_tables()
 
     def _branches(self, parts: Iterator[re.Match[str]], flags: str) -> tuple[Way, ...]:
         """Reads up to the end of the group."""
@@ -126,7 +125,7 @@ class Machine:
 
         forward = np.zeros((256 // _MAX_WAYS, _MAX_WAYS, 256), np.uint8)  # the same for any flags
         forward[:, : len(can_end), : len(known)] = np.array([list(note) for note in known]).T
-        return Tables(np.concatenate(backward), forward.ravel(), count)
+        return Tables(np.concatenate(backward), forward.ravel(), count, self.classes.table)
 
 
 def _ways_on(way: Way, mask: int | None) -> Iterator[Way | None]:

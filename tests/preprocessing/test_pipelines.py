@@ -157,7 +157,8 @@ def test_every_class_of_character_fits_the_machines():
     for pattern in KNOWN_PATTERNS:
         machine = Machine(pattern)
         machine.classes.learn(chars)
-        assert machine.tables.backward.max() < len(machine.tables.backward) // 256
+        machine.update_tables()  # raises if there are more states than a byte can number
+        assert machine.tables.class_count == machine.classes.count
 
 
 def test_only_the_characters_of_a_text_are_asked_about(monkeypatch):
