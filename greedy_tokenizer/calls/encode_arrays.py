@@ -94,10 +94,3 @@ def _wrapped(
     around = np.array(before, np.int32), np.array(after, np.int32)
     engine.toolkit.loop(_wrap_rows, dtype)(ids, starts, *around, out)
     return Encoded(out, starts)
-
-
-def listed_texts(texts: Any) -> Any:
-    return texts
-
-
-encode_listed = encode_texts
