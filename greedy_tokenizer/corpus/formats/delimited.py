@@ -20,6 +20,8 @@ from .rows import BOM, CR, LF, QUOTE, SPACE, Lines, byte, copy_until, holds, rea
 DELIMITERS = ",\t;|"
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)?")
 _BEFORE_HEADER = re.compile(rf"(sep=)?[\s{DELIMITERS}]*")  # an empty row, or Excel's `sep=;`
+_IN_WHITE_SPACE = np.zeros(256, np.uint8)  # by byte. The last white space in Unicode is U+3000.
+_IN_WHITE_SPACE[[*"".join(filter(str.isspace, map(chr, range(0x3001)))).encode()]] = 1
 
 
 class _Table:
@@ -134,12 +136,10 @@ def _copy_quoted(data: Array, at: int, stop: int, out: Array, end: int) -> tuple
 
 @inlined
 def _is_filled(out: Array, start: int, end: int) -> bool:
-    """Whether a cell surely has more than white space. C2 and E1 to E3 can begin Unicode's."""
-    for at in range(start, end):
-        first = byte(out, at)
-        if SPACE < first < 0x80 or 0xC2 < first < 0xE1 or first > 0xE3:
-            return True
-    return False
+    """Whether a cell has a byte that no white space has."""
+    while start < end and byte(_IN_WHITE_SPACE, byte(out, start)):
+        start += 1
+    return start < end
 
 
 @inlined
