@@ -173,8 +173,9 @@ class GreedyTokenizerFast(Stock):
     def _switch_to_target_mode(self) -> None:
         self._switch_to_input_mode(side=1)
 
-    def _check_addable(self, token: Any, added: Any) -> None:
-        """It must be one of `added`, or new text that the stock class takes for no spelling."""
+    def _check_addable(self, token: Any, special: bool) -> None:
+        """It must be added already, or be new text that the stock class takes for no spelling."""
+        added = [old.content for old in self._added.values() if old.special == special]
         text, backend, facts = str(token), self._tokenizer, self._facts
         spellings = text, text.replace(" ", "▁"), normalizers.ByteLevel().normalize_str(text)
         is_known = any(s in self._ids or backend.token_to_id(s) is not None for s in spellings)
@@ -185,8 +186,7 @@ class GreedyTokenizerFast(Stock):
 
     def _add_tokens(self, new_tokens: Any, special_tokens: bool = False) -> int:
         for token in new_tokens if self._facts else ():
-            alike = [t.content for t in self._added.values() if t.special == special_tokens]
-            self._check_addable(token, alike)
+            self._check_addable(token, special_tokens or getattr(token, "special", False))
         before = len(self)
         super()._add_tokens(new_tokens, special_tokens)
         if self._facts:
@@ -203,7 +203,7 @@ class GreedyTokenizerFast(Stock):
         if self._facts and value and name in self.SPECIAL_TOKENS_ATTRIBUTES and name[-1] != "s":
             special = [token.content for token in self._added.values() if token.special]
             if type(value) is not str or value not in [*special, *self._saved_as]:
-                self._check_addable(value, special)
+                self._check_addable(value, special=True)
         super().__setattr__(name, value)
 
     def save_pretrained(self, save_directory: Any, **options: Any) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from ..support.internals import ON_ASSIGNMENT, report_assignments
 from .plan import BackendPlan, own_sections
 
 _EDITING_METHODS = "add_tokens", "add_special_tokens", "train", "train_from_iterator"
-_MAY_BE_LARGE = "model", "normalizer", "decoder"
+_MAY_BE_LARGE = "model", "normalizer", "pre_tokenizer", "decoder"
 _RULES_DIFFER_ON = "Ａﬁé\t\u200b▁"  # SentencePiece's normalization rules, which are large
 _REMEDY = "Use the stock class for that: PreTrainedTokenizerFast(tokenizer_object=backend)."
 

@@ -25,6 +25,7 @@ from .components import (
 from .spelling import (
     NAME_MARK,
     SENTENCEPIECE_SPACE,
+    byte_token,
     is_byte_token,
     looks_like_marker,
     to_byte_level,
@@ -252,8 +253,10 @@ class Definition:
         vocabulary, data = self.vocabulary, self.vocabulary.token_bytes[token_id]
 
         def has(part: bytes) -> bool:
-            found = vocabulary.ids_by_bytes.get(part)
-            return found not in (None, token_id) and found not in self.retired
+            ids = {vocabulary.ids_by_bytes.get(part)}
+            if len(part) == 1 and vocabulary.spelling == "text":
+                ids.add(vocabulary.ids.get(byte_token(part[0])))
+            return bool(ids - {None, token_id} - self.retired)
 
         chars = data.decode(errors="surrogateescape")
         parts = (char.encode(errors="surrogateescape") for char in chars)

@@ -63,11 +63,13 @@ def _refused(tokenizer: Any, plan: BackendPlan) -> Iterator[str]:
     unmarked = [plan.names[i] for i in plan.stand_ins if plan.names[i][0] != NAME_MARK]
     if any(kind != "none" or is_byte_token(name) for name in unmarked):
         yield "loading"
-    if kind in ("prefix", "suffix"):
-        words = stock_component("pre_tokenizer", definition.pre_tokenizer)
-        for token in (definition.added[i] for i in definition.added_texts if i < len(plan.names)):
-            if not words or len(words.pre_tokenize_str(token.content)) == 1:
-                yield "loading" if token.single_word else "split_special_tokens"
+    words = stock_component("pre_tokenizer", definition.pre_tokenizer)
+    for token in (definition.added[i] for i in definition.unmatchable & definition.added.keys()):
+        is_one_word = not words or len(words.pre_tokenize_str(token.content)) == 1
+        is_character = len(token.content) == 1 and not definition.vocabulary.needs_byte_backend
+        is_found = is_character or (is_one_word and kind in ("prefix", "suffix"))
+        if is_found and (token.single_word or token.special):
+            yield "loading" if token.single_word else "split_special_tokens"
 
     # Unknown text that spells such a name has its last character dropped, and so a short offset.
     always_cut = {token.content for token in added if token.special and not token.single_word}

@@ -187,7 +187,9 @@ def test_real_tokenizers_without_the_package(name):
 
 
 def test_roles_can_be_given_to_the_load():
-    full = GreedyTokenizerFast(vocab=["a", "\n", "\n\n", " \n\n"], eos_token="\n\n")
+    full = GreedyTokenizerFast(
+        vocab=["a", "\n", "\n\n", " \n\n"], eos_token="\n\n", unk_token="<unk>"
+    )
     roles = {"pad_token": "\n\n", "bos_token": "<s>", "sep_token": "<sep>"}
     small, full = (reloaded(full, kind, **roles) for kind in (Small, GreedyTokenizerFast))
     assert_same_or_refused(small, full, ["<sep>a \n\n<s>", "\n\n"], random.Random(0))
