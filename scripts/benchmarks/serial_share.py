@@ -27,11 +27,12 @@ from .report import Result
 from .vocabularies import IN_WORDS, saved
 
 _CORES, _INTERVAL = 16, 1e-4
+_LARGE = 64_000_000  # bytes; a shorter file is repeated
 _ROWS = [
-    ("`encode_arrays`, a list of documents", "gpt2", "first pass", 16_000_000),
-    ("`encode_arrays`, Arrow rows of 40 bytes", "gpt2", "rows", 16_000_000),
-    ("`encode_arrays`, `keep_word_boundaries`", "gpt2" + IN_WORDS, "first pass", 16_000_000),
-    ("`encode_arrays`, BERT", "bert", "first pass", 16_000_000),
+    ("`encode_arrays`, a list of documents", "gpt2", "first pass", _LARGE),
+    ("`encode_arrays`, Arrow rows of 40 bytes", "gpt2", "rows", _LARGE),
+    ("`encode_arrays`, `keep_word_boundaries`", "gpt2" + IN_WORDS, "first pass", _LARGE),
+    ("`encode_arrays`, BERT", "bert", "first pass", _LARGE),
     ("`encode_arrays`, BERT, the first megabyte", "bert", "first pass", 1_000_000),
     ("`batch_decode`", "gpt2", "batch_decode", 2_000_000),
     ("`decode` of an array", "gpt2", "decode array", 2_000_000),
@@ -52,6 +53,7 @@ def _pointer(_context: Any, address: Any) -> Any:
 class Sampler:
     def __init__(self) -> None:
         self._counts = np.zeros(3, np.int64)
+        self.threads = 1  # that the last call would have used
         holds_gil = numba.types.ExternalFunction("PyGILState_Check", numba.intc())
         address = self._counts.ctypes.data  # numba would take the array itself for a constant
 
@@ -63,14 +65,15 @@ class Sampler:
         # A handler in Python would run only once the thread has the GIL again.
         self._handler = numba.cfunc("void(intc)")(sample)
 
-    def _work_alone(self, tasks: Any, work: Any, collect: Any, _threads: int) -> None:
+    def _work_alone(self, tasks: Any, work: Any, collect: Any, threads: int) -> None:
+        self.threads = threads
         self._counts[_IS_SHARED] = 1
         work_in_order(tasks, work, collect, 1)
         self._counts[_IS_SHARED] = 0
 
     def serial_share(self, call: Callable[[], Any]) -> float:
         gc.collect()
-        self._counts[:] = 0
+        self._counts[:], self.threads = 0, 1
         ctypes.CDLL(None).signal(signal.SIGALRM, ctypes.c_void_p(self._handler.address))
         with patch.multiple(jobs, work_in_order=self._work_alone, thread_count=lambda: _CORES):
             signal.setitimer(signal.ITIMER_REAL, _INTERVAL, _INTERVAL)
@@ -84,14 +87,15 @@ def run(args: Namespace, scratch: Path) -> Iterator[Result]:
     sampler = Sampler()
     for name, vocabulary, task, size in _ROWS:
         for path in args.files if re.search(args.only, name) else ():
-            text, shares = path.read_bytes()[:size].decode(errors="ignore"), []
+            data = path.read_bytes() * (size // path.stat().st_size + 1)
+            text, shares = data[:size].decode(errors="ignore"), []
             for _ in range(args.rounds):
                 worker.forget_text()
                 tok = worker.load("fast", str(saved(vocabulary, scratch)))
                 worker.prepare("fast", tok, task, "warm up " * 40_000, "")()
                 shares.append(sampler.serial_share(worker.prepare("fast", tok, task, text, "")))
             share = median(shares)
-            on_many = share + (1 - share) / _CORES  # Amdahl's law
+            on_many = share + (1 - share) / sampler.threads  # Amdahl's law
             row = f"{name}: time on {_CORES} cores, projected"
             case = f"{path.stem}, {share:.1%} serial"
             yield Result(row, "one core", case, 100 * on_many, 100, None, "%")
