@@ -57,7 +57,7 @@ class Engine:
 
     @cached_property
     def trimmer(self) -> Trimmer:
-        return Trimmer(Pipeline(self.definition))
+        return Trimmer(self._written_pipeline)
 
     @cached_property
     def toolkit(self) -> Toolkit:
@@ -65,11 +65,17 @@ class Engine:
         return self._toolkit()
 
     @cached_property
+    def _written_pipeline(self) -> Pipeline:
+        return Pipeline(self.definition)
+
+    @cached_property
     def _pipeline(self) -> Pipeline:
+        """The fastest one that gives the same ids. It takes a moment to find."""
         definition = self.definition
         # Without a source's steps, words are parted at white space, and that tells `▁` from spaces.
-        is_mock = definition.source_words is not None
-        return Pipeline(with_real_spaces(definition) if is_mock else definition)
+        if definition.source_words is not None:
+            definition = with_real_spaces(definition)
+        return self._written_pipeline if definition is self.definition else Pipeline(definition)
 
     @cached_property
     def _source_words(self) -> SourceWords:
@@ -78,20 +84,20 @@ class Engine:
     @cached_property
     def encoder(self) -> Encoder | None:
         """None where only the stock backend can match."""
-        return self._encoder_on(self.toolkit)
+        return self._encoder_on(self._pipeline, self.toolkit)
 
     @cached_property
     def python_encoder(self) -> Encoder | None:
         """Slow, but ready at once."""
-        return self._encoder_on(PYTHON_TOOLKIT)
+        return self._encoder_on(self._written_pipeline, PYTHON_TOOLKIT)
 
-    def _encoder_on(self, toolkit: Toolkit) -> Encoder | None:
+    def _encoder_on(self, pipeline: Pipeline, toolkit: Toolkit) -> Encoder | None:
         definition = self.definition
         # Our matchers read bytes, but a step after `ByteLevel` would need GPT-2's letters.
         early_steps = definition.normalizer + definition.pre_tokenizer[:-1]
         if any(step["type"] == "ByteLevel" for step in early_steps):
             return None
-        return Encoder(self._pipeline, toolkit)
+        return Encoder(pipeline, toolkit)
 
     def encode(
         self, texts: Sequence[str], split_special: bool, offsets: bool = False, words: bool = False
