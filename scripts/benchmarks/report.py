@@ -74,7 +74,7 @@ def print_tables(results: list[Result]) -> None:
 def draw_chart(results: list[Result], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    rows = {key: group for key, group in _by_row(results).items() if len(group) > 3}
+    rows = {key: group for key, group in _by_row(results).items() if len(group) > 2}
     figure = Figure(figsize=(9, 0.27 * len(rows) + 1.2), layout="constrained")
     axes = figure.subplots()
     for place, group in enumerate(rows.values()):
