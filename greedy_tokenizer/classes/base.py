@@ -25,6 +25,7 @@ from ..encoding.engine import Engine, ToolkitSource
 from ..sources.documents import Source
 from ..sources.inspection import inspect_tokenizer, load_other
 from ..sources.mocking import ProcToken, make_mock
+from ..sources.origin import remember_origin
 from ..sources.retraining import retrained_arguments
 from ..sources.rwkv_repos import open_rwkv
 from ..sources.vocab_files import source_of_file
@@ -170,7 +171,12 @@ class GreedyBase(PreTrainedTokenizerBase):
     ) -> Self:
         """Mock what `AutoTokenizer.from_pretrained(name, **kwargs)` loads."""
         other = open_rwkv(cls, name, kwargs) or load_other(name, **kwargs)
-        return cls.mock_tokenizer(other, **mock_kwargs or {})
+        mock = cls.mock_tokenizer(other, **mock_kwargs or {})
+        place = Path(name, kwargs.get("subfolder") or "") if Path(name).is_dir() else name
+        remember_origin(
+            mock, other, place, kwargs.get("revision"), kwargs.get("local_files_only", False)
+        )
+        return mock
 
     @classmethod
     def from_vocab_file(cls, path: StrPath, **kwargs: Any) -> Self:

@@ -97,11 +97,11 @@ def train(
 
 def _open_base(name: str) -> Any:
     """With its repo's licence and privacy, which publishing the result has to respect."""
-    from ..opening.origin import describe_source, passed_on
     from ..opening.tokenizer import open_greedy
+    from ..sources.origin import remember_origin
 
-    base, facts = open_greedy(name, None, False), describe_source(name, None)
-    base.origin = facts | passed_on(base.origin or {}, facts)
+    base = open_greedy(name, None, False)
+    remember_origin(base, base, name, None)
     return base
 
 

@@ -11,13 +11,13 @@ from transformers.utils import cached_file
 
 from ..classes.fast import GreedyTokenizerFast
 from ..sources.inspection import load_other
+from ..sources.origin import remember_origin
 from ..sources.rwkv_repos import open_rwkv
 from ..storage.files import read_json
 from ..storage.hub import http_status
 from ..storage.saving import CONFIG_FILE
 from ..storage.settings import MANIFEST
 from ..support.internals import NONE_IF_MISSING
-from .origin import describe_source, passed_on
 from .whole_files import open_whole_file
 
 _OF_A_TOKENIZER = re.compile(r"token|vocab|tekken|^config\.json$|\.model$")
@@ -69,11 +69,7 @@ def open_mock(
     else:
         source = open_source(name, revision, trust_remote_code)
         mock = GreedyTokenizerFast.mock_tokenizer(source, **options)
-    facts = describe_source(name, revision)
-    if isinstance(source, GreedyTokenizerFast) and source.origin:
-        mock.origin = passed_on(mock.origin or {}, facts)
-    else:
-        mock.origin = (mock.origin or {}) | facts or None
+    remember_origin(mock, source, name, revision)
     return mock
 
 

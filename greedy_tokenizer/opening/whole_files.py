@@ -8,8 +8,8 @@ from sentencepiece import SentencePieceProcessor
 from tokenizers import Tokenizer
 from transformers import PreTrainedTokenizer, PreTrainedTokenizerFast
 
-from ..sources.formats.sentencepiece_file import read_sentencepiece
 from ..sources.formats.vocab_file import VocabFile
+from ..sources.sentencepiece_models import read_sentencepiece
 from ..storage.files import blaming, read_text
 from ..storage.saved_format import is_greedy
 

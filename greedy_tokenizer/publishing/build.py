@@ -8,8 +8,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from ..opening.origin import ask_hub
 from ..opening.tokenizer import open_mock
+from ..sources.origin import ask_hub
 from ..storage.files import replace_files
 from ..storage.pushing import CARD_FILE
 from ..storage.saving import saved_files

@@ -5,7 +5,7 @@ from typing import Any
 
 from huggingface_hub import ModelCard, ModelCardData
 
-from ..opening.origin import license_in
+from ..sources.origin import license_in
 from ..sources.retiring import named_retired_tokens
 from ..storage.code_files import HUB_TEMPLATES
 from ..support.terminal import visible

@@ -64,7 +64,8 @@ def make_mock(
     ):
         definition = replace(definition, drops_unknown=False)
     # Making these special would change the source's ids: GPT-2 is often padded with `!`.
-    ordinary = _roles_in(settings) - definition.added_ids.keys() - _roles_in(overrides)
+    ordinary = _roles_in(settings) - _roles_in(overrides)
+    ordinary -= set() if source.is_greedy else definition.added_ids.keys()
     mock = kind(Draft(definition, ordinary, edge_tokens(settings)), **settings | overrides)
 
     splits_otherwise = not _matches_greedily(source)

@@ -19,12 +19,22 @@ from ..definition.definition import Added
 from ..definition.spaces import FROM_SPACE
 from ..definition.spelling import SENTENCEPIECE_SPACE
 from ..definition.whole_tokens import keeping_whole
+from ..storage.files import check_file
 from .decoders import joining_bytes
 from .documents import Source, refusal, source_of_document
+from .formats.vocab_file import VocabFile
 
 _UNKNOWN, _CONTROL, _USER_DEFINED, _UNUSED = 2, 3, 4, 5  # types of piece
 _PLACEHOLDER = "\ufdd3{}\ufdd4"  # Unicode keeps these characters for programs' own use
 _RULES_TRIED = 2000
+# A protobuf message whose first field is a piece, whose first field is its text.
+_MODEL_START = re.compile(rb"\n[\x03-\x7f]\n[\x01-\x7f].{1,127}?\x15", re.DOTALL)
+
+
+def read_sentencepiece(file: VocabFile) -> Source | None:
+    if not _MODEL_START.match(file.head):
+        return None
+    return source_of_sentencepiece(check_file(file.path).read_bytes())
 
 
 def source_of_sentencepiece(

@@ -14,8 +14,8 @@ from .documents import Source
 from .formats.gguf_vocab import read_gguf
 from .formats.json_vocabs import read_plain_json, read_tekken, read_tokenizer_json, read_web_rwkv
 from .formats.line_vocabs import read_rwkv5, read_tiktoken, read_world
-from .formats.sentencepiece_file import read_sentencepiece
 from .formats.vocab_file import VocabFile
+from .sentencepiece_models import read_sentencepiece
 
 # The first that knows a file reads it. The binary formats come first, as the others need UTF-8.
 READERS = (

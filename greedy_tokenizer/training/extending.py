@@ -21,6 +21,7 @@ from ..definition.definition import Definition
 from ..definition.spelling import byte_token, to_byte_level
 from ..matching.lexicon import ADDED, BOUNDARY, END, QUIET_BOUNDARY, lexicon_of
 from ..sources.chat_samples import chat_samples
+from ..storage.loading import Draft
 from ..storage.settings import settings_of
 from .learning import BYTES, learn
 from .sampling import batches_in, blocks_of
@@ -71,7 +72,9 @@ class Extension:
         origin = dict(self._base.origin or {})
         origin["extended"] = origin.get("extended", 0) + len(new)
         settings = settings_of(self._base) | {"origin": origin}
-        return type(self._base)(vocab=replace(extended, drops_unknown=False), **settings)
+        # A role must leave its token as ordinary, or as special, as it is in the base.
+        draft = Draft(replace(extended, drops_unknown=False), self._base.all_special_tokens)
+        return type(self._base)(draft, **settings)
 
     def _prepared(self, texts: list[str], deleted: bytes = b"") -> bytes:
         """What matching would see, with `END` wherever a token has to end."""

@@ -73,7 +73,7 @@ def test_skipping_special_tokens_has_one_answer(cls):
     ids = tokenizer.encode("<s>a\n\nCOVIDX")
     everyone = with_loaded(tokenizer)
     assert {each.decode(ids, skip_special_tokens=True) for each in everyone} == {"a\n\nCOVIDX"}
-    for each in everyone[:2]:
+    for each in *everyone[:2], cls.mock_tokenizer(tokenizer):
         assert each.convert_ids_to_tokens(ids, skip_special_tokens=True) == ["a", "\n\n", "COVIDX"]
 
 
@@ -188,3 +188,5 @@ def test_a_mock_remembers_its_origin(cls, tmp_path):
     assert again.origin == {"kind": "mock", "ids_differ": True, "options": options}
     assert again.train_new_from_iterator(["a b"], 300).origin == {"kind": "trained"}
     assert cls(vocab=["a"]).origin is None
+    named = cls.from_other_pretrained(real.GPT2, local_files_only=True).origin
+    assert (named["name"], len(named["commit"])) == (real.GPT2, 40)

@@ -10,14 +10,26 @@ from typing import Any
 
 from huggingface_hub import RepoCard, model_info, try_to_load_from_cache
 
-from ..storage.files import read_text
+from ..storage.files import StrPath, read_text
 
 _LICENSE_KEYS = "license", "license_name", "license_link"
 _READ_FIRST = "tokenizer_config.json", "config.json", "tokenizer.json"
 _HUB_SECONDS = 10
 
 
-def describe_source(name: str, revision: str | None) -> dict[str, Any]:
+def remember_origin(
+    mock: Any, source: Any, name: StrPath, revision: str | None, is_offline: bool = False
+) -> None:
+    """`source` is the tokenizer that was opened under `name`, or None for a vocabulary file."""
+    facts = _describe_source(str(name), revision, is_offline)
+    # One of RWKV's repos is itself the origin. A saved mock only holds a vocabulary from elsewhere.
+    if hasattr(source, "engine") and source.origin not in (None, {"kind": "vocabulary"}):
+        mock.origin = _passed_on(mock.origin, facts)
+    else:
+        mock.origin = (mock.origin or {}) | facts or None
+
+
+def _describe_source(name: str, revision: str | None, is_offline: bool) -> dict[str, Any]:
     """Of a source that has just been opened. It never has a path, which a card would publish."""
     path = Path(name)
     if path.is_file():
@@ -27,10 +39,10 @@ def describe_source(name: str, revision: str | None) -> dict[str, Any]:
     # The cache has the commit that was read, also offline: .../snapshots/COMMIT/config.json
     cached = (try_to_load_from_cache(name, file, revision=revision) for file in _READ_FIRST)
     snapshot = next((Path(file).parent for file in cached if isinstance(file, str)), None)
-    if snapshot is None:
-        return {"name": name} | ask_hub(name, revision)
-    known = {"name": name, "commit": snapshot.name} | _license_of_card(snapshot / "README.md")
-    return known | ask_hub(name, snapshot.name)
+    known: dict[str, Any] = {"name": name}
+    if snapshot is not None:
+        known |= {"commit": snapshot.name} | _license_of_card(snapshot / "README.md")
+    return known if is_offline else known | ask_hub(name, known.get("commit", revision))
 
 
 def ask_hub(name: str, revision: str | None) -> dict[str, Any]:
@@ -47,7 +59,7 @@ def ask_hub(name: str, revision: str | None) -> dict[str, Any]:
     }
 
 
-def passed_on(origin: Mapping[str, Any], holder: Mapping[str, Any]) -> dict[str, Any]:
+def _passed_on(origin: Mapping[str, Any], holder: Mapping[str, Any]) -> dict[str, Any]:
     """The origin of a greedy tokenizer that was saved earlier, in the folder or repo `holder`."""
     result = dict(origin)
     if holder.get("license") and not origin.get("license"):
