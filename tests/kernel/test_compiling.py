@@ -67,4 +67,4 @@ with warnings.catch_warnings(record=True) as shown:
 print(json.dumps([found, sum("numba" in str(each.message) for each in shown)]))
 """
     result = run_python(code, cwd=tmp_path, NUMBA_DISABLE_JIT=int(fault == "no JIT"))
-    assert result == [[[1, 2, 0], [0, 1, 1]], int(fault != "absent")]
+    assert result == [[[1, 2, 0], [0, 1, 1]], 1]
