@@ -14,7 +14,7 @@ _SPACED = " .", " ?", " !", " ,", " ' ", " n't", " 'm", " 's", " 've", " 're"
 
 
 def decode_ids(engine: Engine, token_ids: Any, skip_special: bool, cleans: bool) -> Any:
-    ids = [token_ids] if type(token_ids) is int else token_ids
+    ids: Any = [token_ids] if type(token_ids) is int else token_ids
     if type(ids) is not list or (ids and type(ids[0]) is not int):
         ids = _array_or_list(token_ids)
         if len(ids) and isinstance(ids[0], list | tuple | np.ndarray):
@@ -29,7 +29,7 @@ def decode_ids(engine: Engine, token_ids: Any, skip_special: bool, cleans: bool)
 
 
 def decode_batch(engine: Engine, sequences: Any, skip_special: bool, cleans: bool) -> list[str]:
-    rows = sequences if type(sequences) is list else _array_or_list(sequences)
+    rows: Any = sequences if type(sequences) is list else _array_or_list(sequences)
     if not len(rows):
         return []
     if type(rows[0]) is list or (type(rows) is not list and rows.ndim == 2):
