@@ -34,6 +34,10 @@ class Truncation(NamedTuple):
     strategy: str
     direction: str
 
+    def room(self, slots: Slots, texts: int = 1) -> int:
+        """How many ids the texts of a row may keep, beside the template's special tokens."""
+        return min(int(self.max_length) - (len(slots) - texts), _NO_LIMIT)
+
 
 class Padding(NamedTuple):
     length: int | None
@@ -163,8 +167,8 @@ class Layout:
         self._columns, self._fillers, self.constants = _columns_of(slots, padding)
         extra, rule = len(slots) - texts, (_NO_LIMIT, 0, 0, False)
         if truncation:
-            limit, stride, strategy, direction = truncation
-            room = min(int(limit) - extra, _NO_LIMIT)
+            _, stride, strategy, direction = truncation
+            room = truncation.room(slots, texts)
             rule = room, min(int(stride), _NO_LIMIT), _STRATEGIES[strategy], direction == "left"
         self._task = starts, texts, extra, *rule, overflows
         # None where each row is just its text.

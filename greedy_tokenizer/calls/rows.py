@@ -36,9 +36,7 @@ class Rows:
         sides, cut = request.sides, request.truncation
         self._template = template = engine.target_template if request.is_target else engine.template
         # Too large a stride is an error to `tokenizers`, even without special tokens.
-        if not template.is_regular or (
-            cut and cut.max_length - len(template.before) - len(template.after) <= cut.stride
-        ):
+        if not template.is_regular or (cut and cut.room(template.slots(pair=False)) <= cut.stride):
             raise CannotLayOutError
         self._texts = sides[0] if len(sides) == 1 else [*sides[0], *sides[1]]
         if request.is_split_into_words:

@@ -44,7 +44,7 @@ def short_fields(
             length = options.get("max_length", tokenizer.model_max_length)
             cut = Truncation(length, 0, "longest_first", tokenizer.truncation_side)
             is_usual = options.get("truncation") is True and cut.direction == "right"
-            if not is_usual or type(length) is not int or length <= len(template.slots(False)):
+            if not is_usual or type(length) is not int or cut.room(template.slots(False)) < 2:
                 return None
 
     in_python = Engine.texts_left_for_python > 0 and not has_offsets
@@ -66,7 +66,7 @@ def short_fields(
         return None
 
     slots = template.singles[1 if add_special else 0]
-    if cut and len(ids) > (room := cut.max_length - len(slots) + 1):
+    if cut and len(ids) > (room := cut.room(slots)):
         ids, spans = ids[:room], spans and spans[:room]
     if len(slots) > 1:
         ids, spans = filled(slots, [ids]), None if spans is None else filled(slots, [spans], (0, 0))

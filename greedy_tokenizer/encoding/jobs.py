@@ -17,6 +17,7 @@ from .batch import TextBatch
 
 # Characters in a job: enough to outweigh handing it to a thread, few enough to stay in the cache.
 _MIN_JOB, _MAX_JOB = 1 << 15, 1 << 18
+_FEW_TEXTS = 64
 _TEXT_COST = 32  # what a text costs beyond its characters
 
 Texts = Sequence[str] | TextBatch
@@ -57,6 +58,9 @@ def run_in_parts(
     is_one_pass: bool,
 ) -> Encoded:
     """The texts of all `wholes` in one result. By default, on as many threads as are worth it."""
+    texts = wholes[0].texts
+    if type(texts) is list and len(texts) < _FEW_TEXTS and sum(map(len, texts)) < _MIN_JOB:
+        return run(wholes[0])  # for so little, even measuring the texts with NumPy is slow
     offsets = [_offsets_of(whole.texts) for whole in wholes]
     total = sum(each.item(-1) - each.item(0) + _TEXT_COST * (len(each) - 1) for each in offsets)
     # A caller that asks for one thread has threads of its own, and has already sized its batches.

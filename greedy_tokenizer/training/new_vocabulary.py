@@ -42,7 +42,8 @@ class NewVocabulary:
         source = source_of_bytes(dict(enumerate(ordered, 1)), {0: Added(zero)})
         defaults = dict.fromkeys(["bos_token", "eos_token", "pad_token"], zero)
         ours: dict[str, Any] = {"vocab": source.definition, "origin": {"kind": "trained"}}
-        return GreedyTokenizerFast(**source.settings | defaults | ours | self._settings)
+        settings: dict[str, Any] = source.settings | defaults | ours | self._settings
+        return GreedyTokenizerFast(**settings)
 
 
 def _is_plain_text(text: str) -> bool:

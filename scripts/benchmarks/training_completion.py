@@ -15,7 +15,7 @@ from greedy_tokenizer import GreedyTokenizerFast, complete
 
 MODEL = "distilbert/distilgpt2"
 _PROMPT_CHARS = 200
-_GREEDY = {"max_new_tokens": 2, "do_sample": False, "pad_token_id": 50256}
+_GREEDY: dict[str, Any] = {"max_new_tokens": 2, "do_sample": False, "pad_token_id": 50256}
 
 
 def contenders() -> dict[str, Callable[[str], str]]:
