@@ -1,9 +1,11 @@
 import doctest
+import math
 import re
 import shlex
 from pathlib import Path
 
 import pytest
+import real
 from transformers import AutoTokenizer
 
 from greedy_tokenizer.classes import base, fast, slow
@@ -52,3 +54,15 @@ def test_links_lead_somewhere():
     assert len(links) > 50
     assert [link for link in links if not link[1].exists()] == []
     assert [link for link in links if link[2] and link[2] not in anchors_in(link[1])] == []
+
+
+@pytest.mark.consumers
+def test_from_raw_files_to_a_models_first_step(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("data.txt").write_text(real.text("prose"), "utf-8")
+    command("train", "data.txt", "--vocab-size", 1000, "--output", "my-tokenizer")
+    command("encode", "my-tokenizer", "data.txt", "--output", "corpus")
+    page, names = (ROOT / "docs/training.md").read_text("utf-8"), {}
+    exec(re.search(r"```python\n(import torch.*?)```", page, re.S)[1], names)
+    model, batch = names["model"].eval(), names["batch"]
+    assert model(batch, labels=batch).loss < names["loss"] < math.log(1000) + 0.1
