@@ -1,3 +1,4 @@
+import copy
 import gzip
 import io
 import json
@@ -55,7 +56,8 @@ def test_standard_input(count):
 
 @pytest.mark.parametrize("name", ["gpt2", "mistral", "t5", "bert"])
 def test_another_tokenizer_counts_a_long_file_as_it_would_whole(name, tmp_path, monkeypatch):
-    tokenizer, text = real.source(name), "\n".join(real.samples()).replace("\r", "") + "</s>[SEP]"
+    tokenizer = copy.deepcopy(real.source(name))  # transformers leaves a call's options in place
+    text = "\n".join(real.samples()).replace("\r", "") + "</s>[SEP]"
     (tmp_path / "a.txt").write_bytes(text.replace("\n", "\r\n").encode())
     monkeypatch.setattr(base, "BATCH_BYTES", 4999)
     monkeypatch.setenv("RAYON_NUM_THREADS", "1")
