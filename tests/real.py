@@ -60,6 +60,9 @@ def samples(per_kind=6, size=700):
 def source(name):
     if name in HUB:
         return AutoTokenizer.from_pretrained(HUB[name])
+    if name == "t5-file":  # transformers 5.0 drops the file's normalizer when it loads T5's class
+        backend = tokenizers.Tokenizer.from_pretrained(HUB["t5"])
+        return PreTrainedTokenizerFast(tokenizer_object=backend)
     if name == "byt5":
         return transformers.ByT5Tokenizer()
     if name == "tekken":

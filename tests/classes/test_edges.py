@@ -175,7 +175,7 @@ def test_the_spelling_of_spaces_changes_no_id(
         assert (ours.input_ids[at], ours.offset_mapping[at]) == (row.ids, row.offsets)
 
 
-@pytest.mark.parametrize("name", ["mistral", "t5"])
+@pytest.mark.parametrize("name", ["mistral", "t5-file"])
 def test_real_sentencepiece_mocks_are_matched_with_real_spaces(name):
     definition = GreedyTokenizerFast.mock_tokenizer(real.source(name)).engine.definition
     assert " the" in with_real_spaces(definition).vocabulary.ids

@@ -101,7 +101,7 @@ def test_without_a_prefix_space_the_vocabulary_is_matched_as_plain_text(cls):
     ids = mock.encode(text, add_special_tokens=False)
     assert ids == naive_ids(matchable(vocab, "text"), text.encode())
     assert mock.decode(ids) == text
-    t5 = cls.mock_tokenizer(real.source("t5"), add_prefix_space=False)
+    t5 = cls.mock_tokenizer(real.source("t5-file"), add_prefix_space=False)
     assert t5.tokenize("Hello world") == ["He", "ll", "o", " world"]
 
 
