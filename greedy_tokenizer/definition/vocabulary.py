@@ -105,9 +105,10 @@ def check_size(size: int) -> None:
 
 
 def check_lengths(tokens: Collection[str] | Collection[bytes]) -> None:
-    if max(map(len, tokens), default=0) > MAX_TOKEN_BYTES:
+    sizes = list(map(len, tokens))
+    if max(sizes, default=0) > MAX_TOKEN_BYTES:
         raise ValueError(f"a token is longer than the limit of {MAX_TOKEN_BYTES:,} bytes")
-    if sum(map(len, tokens)) > MAX_TOTAL_BYTES:
+    if sum(sizes) > MAX_TOTAL_BYTES:
         raise ValueError(f"the tokens add up to more than the limit of {MAX_TOTAL_BYTES:,} bytes")
 
 
