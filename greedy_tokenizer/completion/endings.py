@@ -38,8 +38,7 @@ class Pieces:
     """The text of each id, with real spaces where SentencePiece has `▁`."""
 
     def __init__(self, definition: Definition) -> None:
-        space = definition.space.encode()
-        self.by_id = [data.replace(space, b" ") for data in definition.token_bytes]
+        self.by_id = definition.bytes_with_real_spaces()
         self.special = {i for i, token in definition.added.items() if token.special}
         self.beginnings = Beginnings(p for i, p in enumerate(self.by_id) if i not in self.special)
 

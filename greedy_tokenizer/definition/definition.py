@@ -205,6 +205,11 @@ class Definition:
             pieces[token_id] = text.encode()
         return pieces
 
+    def bytes_with_real_spaces(self) -> list[bytes]:
+        """As `token_bytes`, with a space where SentencePiece has `▁`."""
+        space = self.space.encode()
+        return [data.replace(space, b" ") for data in self.token_bytes]
+
     @cached_property
     def unmatchable(self) -> frozenset[int]:
         """Ids in the vocabulary that matching may not give: retired ones, and some added ones."""

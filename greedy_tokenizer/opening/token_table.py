@@ -17,8 +17,7 @@ class TokenTable:
         definition = tokenizer.engine.definition if is_greedy else _definition_of(tokenizer)
         self._added = definition.added
         self._retired = definition.retired if is_greedy else frozenset()
-        space = definition.space.encode()
-        self.token_bytes = [data.replace(space, b" ") for data in definition.token_bytes]
+        self.token_bytes = definition.bytes_with_real_spaces()
         for token_id, token in definition.added.items():
             if token.special:
                 self.token_bytes[token_id] = token.content.encode()

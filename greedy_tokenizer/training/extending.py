@@ -41,7 +41,7 @@ class Extension:
         # The kernel prepares the text, also where the base is of the slow class.
         self._encoder: Any = GreedyTokenizerFast(vocab=self._definition).engine.encoder
         self._space = self._definition.space.encode()
-        self._taken = set(map(self._with_real_spaces, self._definition.token_bytes))
+        self._taken = set(self._definition.bytes_with_real_spaces())
         self._missing_bytes = [byte for byte in BYTES if byte not in self._taken]
         self._wanted = vocab_size - len(base) - len(self._missing_bytes)
         if vocab_size <= len(base):
