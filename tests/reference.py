@@ -17,6 +17,11 @@ SPECIAL = {"unk_token": "<unk>", "bos_token": "<s>", "eos_token": "</s>", "pad_t
 randomness = strategies.integers(0, 2**32).map(random.Random)
 
 
+def added_token(content):
+    flags = dict.fromkeys(["lstrip", "rstrip", "single_word", "normalized"], strategies.booleans())
+    return strategies.builds(AddedToken, strategies.just(content), **flags)
+
+
 def naive_ids(tokens, data, unknown=None):
     """`tokens` maps bytes to ids."""
     ids, at, in_run, longest = [], 0, False, max(map(len, tokens))

@@ -7,7 +7,15 @@ import pytest
 import real
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reference import BYTE_TOKENS, SPECIAL, matchable, random_text, random_vocab, randomness
+from reference import (
+    BYTE_TOKENS,
+    SPECIAL,
+    added_token,
+    matchable,
+    random_text,
+    random_vocab,
+    randomness,
+)
 from tokenizers import AddedToken, Regex, normalizers, pre_tokenizers
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
@@ -65,11 +73,6 @@ def assert_never_wrong(tokenizer, texts, continuations):
 
 def random_texts(rng, count, longest, parts=PARTS):
     return ["".join(rng.choices(parts, k=rng.randint(0, longest))) for _ in range(count)]
-
-
-def added_token(content):
-    flags = dict.fromkeys(["lstrip", "rstrip", "single_word", "normalized"], st.booleans())
-    return st.builds(AddedToken, st.just(content), **flags)
 
 
 @settings(max_examples=50)

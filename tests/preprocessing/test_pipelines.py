@@ -9,7 +9,7 @@ import pytest
 import real
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from reference import BYTE_TOKENS, randomness
+from reference import BYTE_TOKENS, added_token, randomness
 from tokenizers import AddedToken, Regex, normalizers, pre_tokenizers, processors
 
 from greedy_tokenizer import GreedyTokenizer, GreedyTokenizerFast
@@ -93,11 +93,6 @@ def assert_as_the_backend(tokenizer, texts):
     in_python = [tokenizer.engine.python_encoder.encode_one(text, False) for text in texts[:20]]
     assert in_python == tokenizer(texts[:20], add_special_tokens=False).input_ids
     assert "_shared_backend" not in vars(tokenizer.engine)  # so all of this was our own work
-
-
-def added_token(content):
-    flags = dict.fromkeys(["lstrip", "rstrip", "single_word", "normalized"], st.booleans())
-    return st.builds(AddedToken, st.just(content), **flags)
 
 
 @settings(max_examples=200)
